@@ -1,0 +1,1 @@
+"""Schemas, readers, the result folder and the event simulator."""

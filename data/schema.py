@@ -1,0 +1,134 @@
+"""The columns of every table that is read or written, each defined once."""
+
+import pyarrow as pa
+
+TIME = pa.timestamp("us", tz="UTC")
+
+
+def _schema(**columns: pa.DataType) -> pa.Schema:
+    return pa.schema(list(columns.items()))
+
+
+# What every reader gives. `id` and `text` are never null.
+POSTS = _schema(
+    id=pa.string(),
+    source=pa.string(),  # the handle, as shown
+    source_id=pa.string(),  # the account's lasting key, where handles can change; else null
+    time=TIME,
+    text=pa.string(),
+    reply_to=pa.string(),
+    repost_of=pa.string(),
+    quote_of=pa.string(),
+    url=pa.string(),  # where the post itself can be seen
+    language=pa.string(),
+    source_verified=pa.bool_(),
+    source_followers=pa.int64(),
+    source_created=TIME,
+    # Where a user gives these, they replace the stage that would compute them.
+    claim=pa.string(),
+    attitude=pa.float64(),
+    uncertainty=pa.float64(),
+    independence=pa.float64(),
+)
+
+REJECTS = _schema(file=pa.string(), line=pa.int64(), reason=pa.string(), record=pa.string())
+
+SCORED_POSTS = _schema(
+    id=pa.string(),
+    source=pa.string(),
+    time=TIME,
+    text=pa.string(),
+    claim_id=pa.string(),
+    attitude=pa.float64(),
+    uncertainty=pa.float64(),
+    independence=pa.float64(),
+    credibility=pa.float64(),
+    copy=pa.bool_(),
+    reply_to=pa.string(),
+    repost_of=pa.string(),
+    url=pa.string(),
+)
+
+# Largest reach first.
+CLAIMS = _schema(
+    claim_id=pa.string(),
+    text=pa.string(),
+    probability=pa.float64(),
+    verdict=pa.string(),  # true, false or unverified
+    reason=pa.string(),  # why, in a few words
+    posts=pa.int64(),
+    posts_for=pa.int64(),
+    posts_against=pa.int64(),
+    copies=pa.int64(),
+    sources_for=pa.int64(),  # independent sources
+    sources_against=pa.int64(),
+    first_time=TIME,
+    set_by_analyst=pa.string(),  # what a person set, such as "verdict" or "tracked"; else null
+)
+
+# The posts shown for each claim. Roles: "statement", "first", "for", "against", "correction".
+EVIDENCE = _schema(
+    claim_id=pa.string(),
+    role=pa.string(),
+    post_id=pa.string(),
+    source=pa.string(),
+    time=TIME,
+    text=pa.string(),
+    url=pa.string(),
+    weight=pa.float64(),
+    set_by_analyst=pa.bool_(),
+)
+
+# Claims that exclude one another. Relations: "rival", "superseded by", "supersedes".
+RIVALS = _schema(claim_id=pa.string(), rival_id=pa.string(), relation=pa.string())
+
+# Posts per interval, where there are any. A null `claim_id` is the whole event.
+# The interval's length is `spread_seconds` in run.json.
+SPREAD = _schema(
+    claim_id=pa.string(),
+    time=TIME,
+    asserting=pa.int64(),
+    denying=pa.int64(),
+    copied=pa.int64(),
+    other=pa.int64(),
+)
+
+# The links most shared on each claim.
+LINKS = _schema(claim_id=pa.string(), url=pa.string(), posts=pa.int64())
+
+SOURCES = _schema(
+    source=pa.string(),
+    reliability=pa.float64(),
+    weight=pa.float64(),  # the evidence behind the reliability
+    posts=pa.int64(),
+    claims=pa.int64(),
+    group=pa.int64(),  # accounts that post in concert share a number; else null
+    set_by_analyst=pa.string(),  # "trusted" or "ignored"; else null
+)
+
+TIMELINE = _schema(
+    variable=pa.string(),
+    time=TIME,
+    value=pa.string(),  # in hindsight
+    probability=pa.float64(),
+    value_then=pa.string(),  # as it could have been known at the interval's end
+    probability_then=pa.float64(),
+)
+
+# Every value that was reported for a variable in an interval, right or wrong.
+REPORTED = _schema(
+    variable=pa.string(), time=TIME, value=pa.string(), weight=pa.float64(), posts=pa.int64()
+)
+
+# The posts behind each change of a timeline. `time` is the interval in which it changed.
+CHANGES = _schema(
+    variable=pa.string(),
+    time=TIME,
+    value=pa.string(),
+    post_id=pa.string(),
+    source=pa.string(),
+    post_time=TIME,
+    text=pa.string(),
+    url=pa.string(),
+    weight=pa.float64(),
+)

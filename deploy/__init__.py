@@ -1,0 +1,1 @@
+"""Where work runs: threads, a local cluster or an HTCondor pool."""

@@ -1,0 +1,1 @@
+"""Numbers to truth: the TSC, SRTD, CA-DTD and the baselines."""

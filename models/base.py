@@ -1,0 +1,55 @@
+"""What every method shares: scikit-learn's parameter protocol, one loop and one stopping rule."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+import numpy as np
+
+from ..data.arrays import Floats
+from ..data.errors import InputError
+
+
+@dataclass(kw_only=True)
+class Estimator:
+    """Settings are dataclass fields; results are attributes that end in an underscore.
+
+    `sklearn.base.clone` and parameter grids work on it, without the cost of importing them.
+    """
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {setting.name: getattr(self, setting.name) for setting in fields(self)}
+
+    def set_params(self, **params: Any) -> Self:
+        known = self.get_params()
+        for name, value in params.items():
+            if name not in known:
+                raise InputError(
+                    f"{type(self).__name__} has no setting {name!r}; it has: {', '.join(known)}"
+                )
+            setattr(self, name, value)
+        return self
+
+
+@dataclass
+class Convergence:
+    """The largest change in each round, and whether the last was within the tolerance."""
+
+    changes: list[float] = field(default_factory=list)
+    converged: bool = False
+
+    @property
+    def rounds(self) -> int:
+        return len(self.changes)
+
+
+def iterate(
+    step: Callable[[Floats], Floats], start: Floats, *, max_iter: int, tol: float
+) -> tuple[Floats, Convergence]:
+    """Apply `step` until no entry moves by `tol` or more. `tol=0` runs all `max_iter` rounds."""
+    scores, convergence = start, Convergence()
+    while convergence.rounds < max_iter and not convergence.converged:
+        previous, scores = scores, step(scores)
+        convergence.changes.append(float(np.abs(scores - previous).max(initial=0.0)))
+        convergence.converged = convergence.changes[-1] < tol
+    return scores, convergence

@@ -1,0 +1,1 @@
+"""Text to numbers: tokens, copies, claims, attitude, uncertainty and values."""
