@@ -53,3 +53,7 @@ def iterate(
         convergence.changes.append(float(np.abs(scores - previous).max(initial=0.0)))
         convergence.converged = convergence.changes[-1] < tol
     return scores, convergence
+
+
+def sigmoid(logits: Floats) -> Floats:
+    return np.exp(-np.logaddexp(0.0, -logits))

@@ -1,0 +1,87 @@
+"""Grouping and joining integer keys in linear time."""
+
+import numpy as np
+from numba import njit
+
+from .arrays import Array, Hashes, Ints
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def factorize(keys: Array) -> tuple[Ints, Ints]:
+    """Number 64-bit keys by first appearance: each key's code, and each code's first position."""
+    slots = np.zeros(1 << max(4, int(len(keys) * 1.5).bit_length()), np.int32)
+    codes, first = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
+    count = _factorize(np.require(keys.view(np.uint64), requirements="CW"), slots, codes, first)
+    return codes, first[:count].copy()
+
+
+def positions(keys: Array, among: Array) -> Ints:
+    """Where each key first stands in `among`, or -1."""
+    codes, first = factorize(np.concatenate([among, keys]))
+    found = first[codes[len(among) :]]
+    found[found >= len(among)] = -1
+    return found
+
+
+def group_order(codes: Ints, groups: int) -> Ints:
+    """A stable argsort of codes from 0 up to `groups`."""
+    order = np.empty(len(codes), np.int32)
+    _counting_sort(np.require(codes, np.int32, "CW"), np.zeros(groups + 1, np.int32), order)
+    return order
+
+
+def best_in_group(codes: Ints, scores: Array, groups: int, keep: int = 1) -> Ints:
+    """For each group, the positions of its `keep` highest scores, best first, padded with -1.
+
+    A tie goes to the earlier position. Codes of -1 belong to no group.
+    """
+    best = np.full((groups, keep), -1, np.int32)
+    _best(np.require(codes, np.int32, "CW"), np.require(scores, np.float64, "CW"), best)
+    return best
+
+
+def lookup(values: Array, index: Ints, missing: float = -1) -> Array:
+    """`values[index]`, with `missing` where the index is -1."""
+    return np.append(values, np.array(missing, values.dtype))[index]
+
+
+@njit(cache=True, nogil=True)
+def _factorize(keys: Hashes, slots: Ints, codes: Ints, first: Ints) -> int:
+    mask, count = np.uint64(len(slots) - 1), 0
+    for row in range(len(keys)):
+        key = keys[row]
+        slot = ((key ^ key >> np.uint64(32)) * _ODD >> np.uint64(32)) & mask
+        while slots[slot] and keys[slots[slot] - 1] != key:
+            slot = (slot + np.uint64(1)) & mask
+        if slots[slot]:
+            codes[row] = codes[slots[slot] - 1]
+        else:
+            slots[slot], codes[row], first[count] = row + 1, count, row
+            count += 1
+    return count
+
+
+@njit(cache=True, nogil=True)
+def _counting_sort(codes: Ints, starts: Ints, order: Ints) -> None:
+    for code in codes:
+        starts[code + 1] += 1
+    for group in range(1, len(starts)):
+        starts[group] += starts[group - 1]
+    for row in range(len(codes)):
+        order[starts[codes[row]]] = row
+        starts[codes[row]] += 1
+
+
+@njit(cache=True, nogil=True)
+def _best(codes: Ints, scores: Array, best: Ints) -> None:
+    for row in range(len(codes)):
+        group = codes[row]
+        place = best.shape[1] if group >= 0 else 0
+        while place and (
+            best[group, place - 1] < 0 or scores[best[group, place - 1]] < scores[row]
+        ):
+            place -= 1
+            if place + 1 < best.shape[1]:
+                best[group, place + 1] = best[group, place]
+            best[group, place] = row
