@@ -26,10 +26,10 @@ b c d e f g h j k l m n o p q r s t v w x y z
 """
 # How a report is framed, which is no part of what it says.
 _FRAMING_WORDS = """
-according alert amp appear appears apparently believed breaking confirm confirmed confirming confirms
-details developing ht htt http https just latest least live mt news official officials please
-possible possibly report reported reportedly reporting reports rt said say saying says source sources
-story tell tells told unconfirmed update updated updates
+according alert amp appear appears apparently believed breaking confirm confirmed confirming
+confirms details developing ht htt http https just latest least live mt news official officials
+please possible possibly report reported reportedly reporting reports rt said say saying says
+source sources story tell tells told unconfirmed update updated updates
 """
 
 

@@ -1,0 +1,105 @@
+"""The result folder: replaced whole or not at all, and never over files that are not ours.
+
+A result is written to a hidden folder inside, which is renamed once it is complete. From then on
+any reader or writer can finish moving it into place, `run.json` last. Nothing heavy is imported.
+"""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from .errors import InputError
+
+FORMAT_VERSION = 1
+RECORD = "run.json"
+_LOCK, _DRAFT, _COMPLETE, _REPLACED = ".lock", ".draft", ".complete", ".replaced"
+_HOUSEKEEPING = {_LOCK, _DRAFT, _COMPLETE, _REPLACED, ".DS_Store", "Thumbs.db"}
+
+
+def check_writable(folder: Path) -> None:
+    """Fail now, and not after the work, if a result cannot go in `folder`."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not existing.is_dir():
+        raise InputError(f"cannot write results to {folder}: {existing} is not a folder")
+    if not os.access(existing, os.W_OK | os.X_OK):
+        raise InputError(f"cannot write results to {folder}: no permission to write in {existing}")
+    if existing == folder and not (folder / _LOCK).exists():
+        others = sorted({path.name for path in folder.iterdir()} - _HOUSEKEEPING)
+        if others and not _listed_files(folder):
+            raise InputError(
+                f"{folder} holds files that are not a truthsift result, such as {others[0]}; "
+                "name a new or empty folder"
+            )
+
+
+def read_record(folder: Path) -> dict[str, Any]:
+    """The content of `run.json`."""
+    if (folder / _COMPLETE).exists():
+        with FileLock(folder / _LOCK):
+            _move_into_place(folder)
+    record = _record_in(folder)
+    if not record:
+        raise InputError(f"{folder} is not a truthsift result: it has no readable {RECORD}")
+    if record["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{folder} was written by a newer truthsift; upgrade to open it")
+    return record
+
+
+@contextmanager
+def replacing(folder: Path) -> Iterator[Path]:
+    """Yield an empty draft folder. Fill it, end with `write_record`, and it becomes the result."""
+    check_writable(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / _LOCK):
+        _move_into_place(folder)
+        draft = folder / _DRAFT
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir()
+        try:
+            yield draft
+            for name in {RECORD, *_listed_files(draft)} - _listed_files(folder):
+                if (folder / name).exists():
+                    raise InputError(f"{folder / name} is not ours to replace; move it and rerun")
+            draft.rename(folder / _COMPLETE)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+        _move_into_place(folder)
+
+
+def write_record(draft: Path, record: Mapping[str, Any]) -> None:
+    """Write `run.json`, with the format's version and the names of the files beside it."""
+    files = sorted({RECORD, *(path.name for path in draft.iterdir())})
+    whole = {"format_version": FORMAT_VERSION, **record, "files": files}
+    (draft / RECORD).write_text(json.dumps(whole, indent=2, allow_nan=False) + "\n", "utf-8")
+
+
+def _record_in(folder: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError):
+        record = json.loads((folder / RECORD).read_bytes())
+        if isinstance(record, dict) and {"format_version", "files"} <= record.keys():
+            return record
+    return {}
+
+
+def _listed_files(folder: Path) -> set[str]:
+    # Only names inside the folder: a record that came from elsewhere may hold anything.
+    return {path.name for path in folder.glob("*")} & set(_record_in(folder).get("files", ()))
+
+
+def _move_into_place(folder: Path) -> None:
+    """Every step can be repeated, so a process killed here is finished by the next one."""
+    complete, replaced = folder / _COMPLETE, folder / _REPLACED
+    if (complete / RECORD).exists():
+        replaced.mkdir(exist_ok=True)
+        for name in sorted(_listed_files(folder), key=lambda name: name == RECORD):
+            (folder / name).rename(replaced / name)
+        for path in sorted(complete.iterdir(), key=lambda path: path.name == RECORD):
+            path.rename(folder / path.name)
+    for leftover in (complete, replaced):
+        shutil.rmtree(leftover, ignore_errors=True)
