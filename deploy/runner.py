@@ -1,70 +1,229 @@
-"""Runs each stage's Dask graph. This base runs on the threaded scheduler, with no port."""
+"""Runs each stage's Dask graph. This base runs on the threaded scheduler, with no port.
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+Graphs go straight to the scheduler: `dask.compute` would import `distributed` to look for a client.
+"""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, wait
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from time import perf_counter
 from typing import Any
+from uuid import uuid4
 
-import dask
-import dask.bag
+import dask.local
+import dask.threaded
+from dask.bag import Bag
 from dask.delayed import Delayed
+from dask.highlevelgraph import HighLevelGraph
+from dask.system import CPU_COUNT
+from dask.task_spec import Task
+from dask.typing import Key
+
+from .blocks import Held, HeldBlocks, Step
+from .policy import slowest_first
+
+Function = Callable[[Any], Any]
+Progress = Callable[[str, int, int | None], None]
 
 
-def _same(item: Any) -> Any:
+def unchanged(item: Any) -> Any:
     return item
 
 
+def no_progress(stage: str, done: int, total: int | None) -> None:
+    pass
+
+
+def task_name(stage: str) -> str:
+    """A name that no other task has, which the dashboard shortens to `stage`."""
+    return f"{stage.replace('-', ' ')}-{uuid4().hex}"
+
+
+def bag_of(stage: str, call: Callable[[], Any]) -> Bag:
+    """The next partition of a stage's bag. A stream has no known end, so each is sent alone.
+
+    What `call` holds is hidden from Dask, which would otherwise search and hash it.
+    """
+    name = task_name(stage)
+    return Bag({(name, 0): Task((name, 0), _partition, call)}, name, npartitions=1)
+
+
+def _partition(call: Callable[[], Any]) -> list[Any]:
+    return [call()]
+
+
+def merged_graph(tasks: Sequence[Delayed]) -> dict[Key, Any]:
+    graphs = (HighLevelGraph.from_collections(task_name("task"), {}, [task]) for task in tasks)
+    return dict(HighLevelGraph.merge(*graphs).cull({task.key for task in tasks}))
+
+
+def timed(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    started = perf_counter()
+    return function(*arguments), perf_counter() - started
+
+
+@dataclass(frozen=True)
+class Steps:
+    """What a stage does to each item."""
+
+    load: Function
+    work: Function
+    store: Function
+
+    def __call__(self, item: Any) -> Any:
+        return self.store(self.work(self.load(item)))
+
+
 class Runner:
-    def __init__(self, workers: int | None = None) -> None:
-        self.workers = workers or len(os.sched_getaffinity(0))
+    """`workers` is how many tasks can run at once; `decisions` is the controller's log.
+
+    `on_progress(stage, done, total)` is called on the caller's thread; `total` may be None.
+    """
+
+    def __init__(self, workers: int | None = None, *, on_progress: Progress = no_progress) -> None:
+        self.on_progress = on_progress
+        self.control = True  # Whether the feedback controller acts.
         self.decisions: list[dict[str, Any]] = []
+        self._threads = workers or CPU_COUNT
+        self._executor = dask.threaded.ContextAwareThreadPoolExecutor(self._threads, "truthsift")
+        self._started = perf_counter()
+
+    @property
+    def workers(self) -> int:
+        return self._threads
+
+    def close(self, *, wait: bool = True) -> None:
+        self._executor.shutdown(wait=wait, cancel_futures=True)
 
     def compute(self, stage: str, tasks: Sequence[Delayed]) -> list[Any]:
-        """The results of `tasks`, in order."""
-        return list(dask.compute(*tasks, scheduler="threads", num_workers=self.workers))
+        """The results of `tasks`, in order. They may not touch files."""
+        keys = [task.key for task in tasks]
+        waiting = set(keys)
+
+        def finished(key: Key, *_: Any) -> None:
+            if key in waiting:
+                waiting.remove(key)
+                self.on_progress(stage, len(keys) - len(waiting), len(keys))
+
+        self.on_progress(stage, 0, len(keys))
+        callbacks = [(None, None, None, finished, None)]
+        graph = merged_graph(tasks)
+        return list(dask.threaded.get(graph, keys, pool=self._executor, callbacks=callbacks))
 
     def map(
         self,
         stage: str,
         items: Iterable[Any],
-        work: Callable[[Any], Any],
+        work: Function,
         *,
-        load: Callable[[Any], Any] = _same,
-        store: Callable[[Any], Any] = _same,
+        load: Function = unchanged,
+        store: Function = unchanged,
         total: int | None = None,
     ) -> Iterator[Any]:
         """Yield `store(work(load(item)))` for each item, in order, through a Dask bag.
 
-        Only `load` and `store` may touch files: where workers cannot see ours, those two run
-        here. `items` is drawn a few at a time, so it may stream more than fits in memory.
+        Only `load` and `store` may touch files, by absolute paths: where workers cannot see ours,
+        those two run here. An item may be run twice. `items` is drawn on the caller's thread, a
+        little ahead of the workers, so it may stream more than fits in memory.
         """
-        stream = iter(items)
-        while window := list(islice(stream, 4 * self.workers)):
-            bag = dask.bag.from_sequence(range(len(window)), partition_size=1)
-            bag = bag.map(lambda index: store(work(load(window[index]))))
-            yield from bag.compute(scheduler="threads", num_workers=self.workers)
+        if total is None and isinstance(items, Sequence):
+            total = len(items)
+        self.on_progress(stage, 0, total)
+        with closing(self._stream(stage, items, Steps(load, work, store), total)) as results:
+            for done, result in enumerate(results, 1):
+                self.on_progress(stage, done, total)
+                yield result
 
-    def hold(self, stage: str, blocks: Sequence[Delayed]) -> "HeldBlocks":
+    def hold(self, stage: str, blocks: Sequence[Delayed]) -> HeldBlocks:
         """Keep `blocks` on the workers for rounds of map-reduce.
 
-        A block has `work`, a number, and `split()`, which gives two halves of like work, or
-        itself alone if it cannot be split.
+        A block has `work`, a number, and `split()`, which gives two halves of like work, or a
+        sequence of itself alone if it cannot be split.
         """
-        return HeldBlocks(self, stage, self.compute(stage, blocks))
+        keys = [block.key for block in blocks]
+        made = dask.threaded.get(merged_graph(blocks), keys, pool=self._executor)
+        return HeldBlocks(self, stage, [Held(block, block.work) for block in made])
+
+    def record(self, stage: str, action: str, reason: str, **details: Any) -> None:
+        """Log one decision of the controller."""
+        seconds = round(perf_counter() - self._started, 3)
+        self.decisions.append(
+            {"seconds": seconds, "stage": stage, "action": action, **details, "reason": reason}
+        )
+
+    def run_round(
+        self, stage: str, number: int, blocks: Sequence[Held], function: Step, shared: Any
+    ) -> list[Any]:
+        """Advance and time each of `blocks`, and return their partial results."""
+        name = task_name(stage)
+        order = slowest_first([held.seconds for held in blocks])
+        # Among independent tasks, the threaded scheduler starts with the greatest key.
+        keys = {index: (name, f"{len(order) - rank:09}") for rank, index in enumerate(order)}
+        graph = {
+            key: Task(key, partial(timed, function, blocks[index].block, shared))
+            for index, key in keys.items()
+        }
+        in_order = [keys[index] for index in range(len(blocks))]
+        partials = []
+        results = dask.threaded.get(graph, in_order, pool=self._executor)
+        for held, ((block, result), seconds) in zip(blocks, results, strict=True):
+            held.block = block
+            held.timings.append(seconds)
+            partials.append(result)
+        return partials
+
+    def split(self, stage: str, block: Any) -> Sequence[Any]:
+        return block.split()
+
+    def pace_rounds(self, stage: str, seconds: float) -> None:
+        """Hear how long even rounds take. Threads have no global knob to turn."""
+
+    def _stream(
+        self, stage: str, items: Iterable[Any], steps: Steps, total: int | None
+    ) -> Generator[Any, None, None]:
+        def start(item: Any) -> Future[Any]:
+            bag = bag_of(stage, partial(steps, item))
+            return self._executor.submit(_only_element, bag)
+
+        return self._in_order(items, start, Future.result)
+
+    def _in_order(
+        self,
+        items: Iterable[Any],
+        start: Callable[[Any], Future[Any]],
+        finish: Callable[[Future[Any]], Any],
+    ) -> Generator[Any, None, None]:
+        """A sliding window: a thread that ends one item finds the next already waiting."""
+        pending: deque[Future[Any]] = deque()
+        stream, failure = iter(items), None
+        try:
+            while True:
+                try:
+                    pending.append(start(next(stream)))
+                except StopIteration:
+                    break
+                except Exception as error:  # Earlier items first, so errors come in one order.
+                    failure = error
+                    break
+                while pending and (pending[0].done() or len(pending) >= 2 * self.workers + 2):
+                    yield finish(pending.popleft())
+            while pending:
+                yield finish(pending.popleft())
+            if failure:
+                raise failure
+        except Exception:
+            # The caller may now remove the folder that running tasks write to.
+            wait([future for future in pending if not future.cancel()])
+            raise
+        finally:
+            for future in pending:
+                future.cancel()
 
 
-class HeldBlocks:
-    def __init__(self, runner: Runner, stage: str, blocks: list[Any]) -> None:
-        self._runner, self._stage, self._blocks = runner, stage, blocks
-
-    def step(self, function: Callable[[Any, Any], tuple[Any, Any]], shared: Any) -> list[Any]:
-        """One round: `function(block, shared)` gives the next block and a partial result.
-
-        The partial results come back in the blocks' order.
-        """
-        tasks = [
-            dask.delayed(lambda block=block: function(block, shared))() for block in self._blocks
-        ]
-        results = self._runner.compute(self._stage, tasks)
-        self._blocks = [block for block, _ in results]
-        return [partial for _, partial in results]
+def _only_element(bag: Bag) -> Any:
+    # Dask's global callbacks are not safe to use from several threads at once.
+    ((element,),) = dask.local.get_sync(bag.dask, bag.__dask_keys__(), callbacks=())
+    return element

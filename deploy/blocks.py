@@ -1,0 +1,89 @@
+"""Rounds of map-reduce over blocks that stay where they are, with the controller's local knob."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from .policy import laggards
+
+if TYPE_CHECKING:
+    from .runner import Runner
+
+Step = Callable[[Any, Any], tuple[Any, Any]]
+
+# A time counts once it is seen this often in a row, so one slow round decides nothing.
+WITNESSES = 2
+
+
+def _timings() -> deque[float]:
+    return deque(maxlen=WITNESSES)
+
+
+@dataclass
+class Held:
+    """A block, or on a cluster the future of one, and what the controller knows of it."""
+
+    block: Any
+    guess: float = 1.0  # Its seconds for a round, until it has been timed.
+    home: str | None = None
+    splittable: bool = True
+    timings: deque[float] = field(default_factory=_timings)
+
+    @property
+    def seconds(self) -> float:
+        return min(self.timings, default=self.guess)
+
+
+class HeldBlocks:
+    """Made by `Runner.hold`."""
+
+    def __init__(self, runner: "Runner", stage: str, blocks: Sequence[Held]) -> None:
+        self._runner, self._stage, self._blocks = runner, stage, list(blocks)
+        self._round_timings, self._timed_on = _timings(), runner.workers
+        self.rounds = 0
+
+    def __len__(self) -> int:
+        return len(self._blocks)
+
+    def step(self, function: Step, shared: Any) -> list[Any]:
+        """One round: `function(block, shared)` gives the next block and a partial result.
+
+        The partial results come back in the blocks' order. There may be more than in the last
+        round, since a lagging block is replaced by its halves. `function` must leave its
+        arguments as they were: a round that is lost with its worker is run again.
+        """
+        if self._runner.control:
+            self._turn_knobs()
+        self.rounds += 1
+        started = perf_counter()
+        partials = self._runner.run_round(self._stage, self.rounds, self._blocks, function, shared)
+        self._round_timings.append(perf_counter() - started)
+        self._runner.on_progress(self._stage, self.rounds, None)
+        return partials
+
+    def _turn_knobs(self) -> None:
+        if self._timed_on != self._runner.workers:
+            self._round_timings, self._timed_on = _timings(), self._runner.workers
+        if len(self._round_timings) < WITNESSES:
+            return
+        lagging = laggards([held.seconds for held in self._blocks], self._runner.workers)
+        # From the back, so that the indices still to come stay right.
+        halved = [self._split(index, lagging[index]) for index in sorted(lagging, reverse=True)]
+        if any(halved):
+            self._round_timings.clear()
+        else:
+            self._runner.pace_rounds(self._stage, min(self._round_timings))
+
+    def _split(self, index: int, reason: str) -> bool:
+        held = self._blocks[index]
+        halves = self._runner.split(self._stage, held.block) if held.splittable else []
+        if len(halves) < 2:
+            held.splittable = False
+            return False
+        self._blocks[index : index + 1] = [
+            Held(half, held.seconds / 2, held.home) for half in halves
+        ]
+        self._runner.record(self._stage, "split", reason, round=self.rounds, block=index)
+        return True
