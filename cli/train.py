@@ -1,0 +1,46 @@
+"""`truthsift train`: build the text models from labelled posts."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..data.errors import InputError
+
+
+def train(
+    labelled: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            help="Your own tables: text, and any of stance (with claim, and parent for a reply),"
+            " hedged, checkable, correction and event.",
+            show_default=False,
+        ),
+    ] = None,
+    *,
+    out: Annotated[Path, typer.Option(help="The folder to write the models to.")],
+    data: Annotated[
+        Path | None, typer.Option(help="The folder of public sets behind the shipped models.")
+    ] = None,
+    leave_out: Annotated[
+        list[str] | None,
+        typer.Option(metavar="EVENT", help="Train without this event. Repeatable."),
+    ] = None,
+) -> None:
+    """Train the stance, hedge, claim and correction models.
+
+    Without --data, a model for which your tables hold no labels stays as shipped.
+
+    \b
+    truthsift train my-labels.csv --out models
+    truthsift train my-labels.csv --data public-sets --out models
+    truthsift train --data public-sets --leave-out ferguson --out models
+    """
+    if not labelled and data is None:
+        raise InputError("nothing to train on: give labelled files, --data, or both")
+    from ..pipeline.training import train_to_folder
+
+    counts, fingerprint = train_to_folder(out, data, labelled or (), leave_out or ())
+    for label, count in counts.items():
+        typer.echo(f"{label}: {f'{count:,} examples' if count else 'no examples'}")
+    typer.echo(f"Wrote models {fingerprint} to {out}")

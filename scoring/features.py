@@ -1,0 +1,141 @@
+"""Hashed features of a text, the same for training and for scoring.
+
+A text is the set of its words, word groups and pairs of each. A word outside the lexicon stands for
+its shape and its VADER sentiment.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from ..data.arrays import Array, Bools, Floats, Hashes, Ints
+from ..data.grouping import lookup, positions
+from ..data.hashing import string_buffers
+from .lexicon import Group
+from .tokens import CAPITALISED, HASHTAG, MENTION, PUNCT, QUOTED, UPPER, WORD, Tokens
+
+FEATURES = 1 << 16
+OUTPUTS = 7  # four stances, hedged, checkable, correction
+_ENDINGS = (b"ed", b"ng", b"ly", b"s")
+_SHAPES = len(Group)  # shapes are numbered after the groups, starting with the kinds of token
+_MENTION = _SHAPES + MENTION
+_ODD = 0x2545F4914F6CDD1D
+
+
+@dataclass(frozen=True)
+class Sentiment:
+    """VADER's lexicon: the hash of each word, and whether it is positive."""
+
+    words: Hashes
+    positive: Bools
+
+
+@dataclass(frozen=True)
+class Features:
+    """Text `i` has the features `columns[offsets[i]:offsets[i + 1]]`, each worth `values[i]`."""
+
+    offsets: Ints
+    columns: Array
+    values: Floats
+
+    def times(self, weights: Floats) -> Floats:
+        """The product with a matrix of `FEATURES` by `OUTPUTS` weights."""
+        sums = np.zeros((len(self.values), OUTPUTS), np.float32)
+        _add_rows(self.offsets, self.columns, weights, sums)
+        return sums * self.values[:, None]
+
+
+def featurize(tokens: Tokens, groups: Ints, covered: Bools, sentiment: Sentiment) -> Features:
+    """`groups` are the vocabulary's lexicon groups; `covered` marks the negated tokens."""
+    known = groups != Group.UNKNOWN
+    classes = np.where(known, groups, _shapes(tokens, sentiment)).astype(np.int64)
+    symbols = np.where(known | (tokens.kinds == PUNCT), tokens.stem_hash.view(np.int64), classes)
+    offsets = np.zeros(len(tokens) + 1, np.int64)
+    columns = np.empty(4 * len(tokens.words) + 2 * len(tokens) + 1, np.uint16)
+    seen = np.zeros(FEATURES, np.int32)
+    _emit(
+        tokens.offsets,
+        tokens.words,
+        tokens.marks,
+        covered,
+        symbols,
+        classes,
+        seen,
+        offsets,
+        columns,
+    )
+    values = (np.diff(offsets) + 20.0) ** -0.5
+    return Features(offsets, columns[: offsets[-1]], values.astype(np.float32))
+
+
+def _shapes(tokens: Tokens, sentiment: Sentiment) -> Ints:
+    bounds, data = string_buffers(tokens.vocabulary)
+    ends = bounds[1:]
+    ending = np.zeros(len(ends), np.int64)
+    for number, letters in enumerate(_ENDINGS, 1):
+        ending[(data[ends - 1] == letters[-1]) & (data[ends - len(letters)] == letters[0])] = number
+    ending[(tokens.kinds != WORD) | (np.diff(bounds) < 4)] = 0
+    tone = lookup(sentiment.positive + np.int8(1), positions(tokens.word_hash, sentiment.words), 0)
+    return _SHAPES + tokens.kinds + 8 * ending + 64 * tone.astype(np.int64)
+
+
+@njit(cache=True, nogil=True)
+def _emit(
+    offsets: Ints,
+    words: Ints,
+    marks: Array,
+    covered: Bools,
+    symbols: Ints,
+    classes: Ints,
+    seen: Ints,
+    bounds: Ints,
+    columns: Array,
+) -> None:
+    count = 0
+    for text in range(len(offsets) - 1):
+        first, end = offsets[text], offsets[text + 1]
+        while first < end and classes[words[first]] == _MENTION:  # whom a reply addresses
+            first += 1
+        last_symbol = last_class = -1
+        for at in range(first, end):
+            here = np.uint64(at)
+            word, mark = np.uint64(words[here]), marks[here]
+            symbol, group = symbols[word], classes[word]
+            if mark & HASHTAG and group >= _SHAPES:
+                symbol = group = -2
+            style = mark & (CAPITALISED | UPPER) if group >= _SHAPES else 0
+            quoted = mark & QUOTED
+            for key in (
+                symbol * 4,
+                (group * 64 + style + quoted + 32 * covered[here]) * 4 + 1,
+                (last_symbol * _ODD + symbol + quoted) * 4 + 2,
+                (last_class * 1024 + group) * 4 + 3,
+            ):
+                column = np.uint64(key * _ODD) >> np.uint64(48)
+                columns[np.uint64(count)] = column
+                count += seen[column] <= text
+                seen[column] = text + 1
+            last_symbol, last_class = symbol, group
+        columns[count] = min(end - first, 40) // 4
+        columns[count + 1] = 16 + (last_class & 255)
+        count += 2
+        bounds[text + 1] = count
+
+
+@njit(cache=True, nogil=True)
+def _add_rows(offsets: Ints, columns: Array, weights: Floats, sums: Floats) -> None:
+    for text in range(len(sums)):
+        # Scalars, unlike an array, stay in registers.
+        a = b = c = d = e = f = g = np.float32(0)
+        for at in range(offsets[text], offsets[text + 1]):
+            row = columns[np.uint64(at)]
+            a, b, c, d = (
+                a + weights[row, 0],
+                b + weights[row, 1],
+                c + weights[row, 2],
+                d + weights[row, 3],
+            )
+            e, f, g = e + weights[row, 4], f + weights[row, 5], g + weights[row, 6]
+        for output, total in enumerate((a, b, c, d, e, f, g)):
+            sums[text, output] = total
