@@ -150,7 +150,7 @@ class Plugin(_Declared, frozen=True, kw_only=True, tag="plugin"):
     """
 
     function: Any
-    options: dict[str, Any] = {}  # noqa: RUF012 (msgspec copies it)
+    options: dict[str, Any] = {}
 
     def __post_init__(self) -> None:
         named = isinstance(self.function, str) and re.fullmatch(r".+:\w+", self.function)

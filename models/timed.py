@@ -3,15 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..data.arrays import Bools, Floats, Ints
+from ..data.arrays import Floats, Ints
 from ..data.errors import InputError
 from ..data.variables import Constraint
 
 UNKNOWN = -1  # in place of a value's code
+
+
+class Calendar(NamedTuple):
+    start: datetime
+    step: timedelta
+
+    def describe(self, interval: int) -> str:
+        return f"interval {interval} ({self.start + interval * self.step:%Y-%m-%d %H:%M} UTC)"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,8 +47,9 @@ class TimedReports:
         last = int(self.interval.max(initial=-1))
         object.__setattr__(self, "intervals", max(self.intervals, last + 1))
 
-    def is_complementary(self, sources: Ints) -> Bools:
-        return np.isin(sources, self.complementary)
+    @property
+    def calendar(self) -> Calendar:
+        return Calendar(self.start, self.step)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,106 @@
+"""CA-DTD with weights of evidence: the default.
+
+It keeps the paper's constraints and its outer loop (Algorithm 2). In place of each interval's
+winning value (equation 10), the model sees how much support each value has; and every source, not
+only a complementary one, earns an authority of its own (equation 11).
+
+>>> from .timed import TimedReports
+>>> value, interval = np.array([2, 2, 2, 9, 3, 3, 3, 3]), np.array([0, 0, 0, 1, 2, 2, 2, 2])
+>>> reports = TimedReports(
+...     variable=0 * value, interval=interval, value=value, weight=np.ones(8), source=np.arange(8)
+... )
+>>> WeightedCADTD().fit(reports).timelines_.value.tolist()
+[2, 2, 3]
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..data.arrays import Floats
+from . import jumps
+from .base import Convergence, iterate
+from .dynamic import DynamicModel, Fusion, Work
+from .tally import Records, Tally
+
+# Authorities before any record, and how many reports each is worth.
+_CROWD, _CROWD_WEIGHT = 0.65, 20.0
+_MEMBER_WEIGHT = 5.0
+_COMPLEMENTARY, _COMPLEMENTARY_WEIGHT = 0.85, 4.0
+
+
+@dataclass(kw_only=True)
+class WeightedCADTD(DynamicModel):
+    """`saturation` is how many reports in one interval count in full. People repeat one another,
+    so beyond it the evidence grows with the logarithm of their number.
+    """
+
+    saturation: float = 2.0
+
+    _leaders = 3
+    _as_in_paper = False
+
+    def _fusion(self, tally: Tally) -> Fusion:
+        return _Weights(tally, self.saturation).fuse
+
+    def _in_hindsight(
+        self, work: Work, fuse: Fusion
+    ) -> tuple[Sequence[jumps.Reading], Floats, Convergence]:
+        evidence, start = fuse(None, True)
+        fits = [jumps.first_fit(block) for block in work.blocks]
+
+        def watched(authority: Floats) -> Floats:
+            return np.concatenate([authority, *(1 / (1 + fit.rate[:, 0]) for fit in fits)])
+
+        def step(_: Floats) -> Floats:
+            nonlocal evidence, fits
+            fits, belief = work.update(evidence, fits, hindsight=True, discount=True)
+            evidence, authority = fuse(belief, True)
+            return watched(authority)
+
+        _, convergence = iterate(step, watched(start), max_iter=self.max_iter, tol=self.tol)
+        readings = work.each(jumps.read, evidence, fits, hindsight=True, discount=True)
+        return readings, evidence, convergence
+
+
+class _Weights:
+    def __init__(self, tally: Tally, saturation: float) -> None:
+        self._tally, self._saturation = tally, saturation
+        self._weight = tally.weight.clip(-1, 1)  # saying it again adds nothing
+        interval = tally.interval[tally.moment[tally.cell]]
+        self._own = Records(tally.source, interval)
+        self._shared = Records(tally.complementary.astype(np.int64), interval)
+
+    def fuse(self, belief: Floats | None, hindsight: bool) -> tuple[Floats, Floats]:
+        tally, weight = self._tally, self._weight
+        crowd = np.full(len(weight), _CROWD)
+        authority = np.where(tally.complementary, _COMPLEMENTARY, crowd)
+        if belief is not None:
+            given = np.abs(weight)
+            right = given * np.where(weight > 0, belief[tally.cell], 1 - belief[tally.cell])
+
+            def record(records: Records, prior: Floats, worth: Floats | float) -> Floats:
+                agreed, made = (records.total(n, hindsight=hindsight) for n in (right, given))
+                return (agreed + worth * prior) / (made + worth)
+
+            crowd = record(self._shared, crowd, _CROWD_WEIGHT)
+            authority = record(
+                self._own,
+                np.where(tally.complementary, _COMPLEMENTARY, crowd),
+                np.where(tally.complementary, _COMPLEMENTARY_WEIGHT, _MEMBER_WEIGHT),
+            )
+        # A report counts for its source's odds of being right, against those of the usual source.
+        usual = np.where(tally.complementary, _CROWD, crowd)
+        votes = weight * (np.log1p(-authority) / np.log1p(-usual)) ** _POWER
+        # Saturated apart, so that no crowd can drown the complementary sources.
+        evidence = self._saturated(votes * tally.complementary)
+        return evidence + self._saturated(votes * ~tally.complementary), authority
+
+    def _saturated(self, votes: Floats) -> Floats:
+        tally = self._tally
+        volume = np.maximum(tally.by_moment(tally.by_cell(np.abs(votes))) / self._saturation, 1e-9)
+        return tally.by_cell(votes) * np.log1p(volume) / volume
+
+
+_POWER = 1
