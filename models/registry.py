@@ -30,6 +30,7 @@ STATIC = {
     "em-conflict": "baselines.social_em:EMConflict",
     "rtd": "baselines.robust:RTD",
     "srtd": "baselines.robust:TableSRTD",
+    "copy-aware": "copy_aware:CopyAware",
 }
 DYNAMIC = {
     "interval-vote": "baselines.streaming:IntervalVote",

@@ -49,7 +49,7 @@ class CRH(IterativeMethod):
             weights = self._weights(facts, facts.credit(losses(shares)) + self.smoothing)
             return self._shares(facts, weights)
 
-        start = facts.vote_shares if number is None else _medians(facts, number)
+        start = facts.vote_shares if number is None else medians(facts, number)
         shares, rounds = iterate(step, start, max_iter=self.max_iter, tol=self.tol)
         if number is None:
             return Beliefs(shares, scaled(weights), rounds)
@@ -58,7 +58,7 @@ class CRH(IterativeMethod):
         )
 
 
-def _medians(facts: Facts, number: Floats) -> Floats:
+def medians(facts: Facts, number: Floats) -> Floats:
     """Shares that put each cell wholly on its median."""
     order = np.lexsort((number, facts.cell))
     voters = facts.by_cell(facts.votes)
