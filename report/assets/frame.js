@@ -1,0 +1,3 @@
+"use strict";
+// A page with one chart.
+mount(document.getElementById("chart"), charts[data.kind], data.series);
