@@ -12,6 +12,7 @@ from statistics import median
 
 LAG = 2.0  # A block lags when it takes this many times as long as the others' median.
 WORTH_SPLITTING = 0.02  # Seconds. Below this, another task costs about what it saves.
+WORTH_MOVING = 0.85  # Blocks change workers only if that cuts a round to this share.
 BLOCKS_PER_THREAD = 8  # Splitting stops here, whatever the clock says.
 STAGE_TARGET = 15.0  # Seconds in which the rest of a text stage should be done.
 # Under a deadline, a text stage and a round may each take this share of the time left.
@@ -110,18 +111,21 @@ def place(
     >>> place([1.0, 1.0], ["a", "a"], {"a": 1, "b": 1})
     ['a', 'b']
     """
-    fair = 1.25 * sum(seconds) / sum(threads.values())
+    stay, stay_seconds = _fill(seconds, homes, threads, keep=True)
+    move, move_seconds = _fill(seconds, homes, threads, keep=False)
+    return move if move_seconds < WORTH_MOVING * stay_seconds else stay
+
+
+def _fill(
+    seconds: Sequence[float], homes: Sequence[str | None], threads: Mapping[str, int], *, keep: bool
+) -> tuple[list[str], float]:
+    """Give blocks, slowest first, to the least busy worker; and say how long a round would take."""
+    chosen = {index: home for index, home in enumerate(homes) if keep and home in threads}
     load = dict.fromkeys(threads, 0.0)
-    chosen: dict[int, str] = {}
-    for staying in (True, False):
-        for index in slowest_first(seconds):
-            if index in chosen:
-                continue
-            home, cost = homes[index], seconds[index]
-            if not staying:
-                home = min(load, key=lambda at: ((load[at] + cost) / threads[at], at != home))
-            elif home not in load or (load[home] and load[home] + cost > fair * threads[home]):
-                continue
-            chosen[index] = home
-            load[home] += cost
-    return [chosen[index] for index in range(len(seconds))]
+    for index, home in chosen.items():
+        load[home] += seconds[index] / threads[home]
+    for index in slowest_first(seconds):
+        if index not in chosen:
+            home = chosen[index] = min(load, key=lambda at: (load[at], at != homes[index]))
+            load[home] += seconds[index] / threads[home]
+    return [chosen[index] for index in range(len(seconds))], max(load.values())

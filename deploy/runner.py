@@ -98,7 +98,7 @@ class Runner:
     def close(self, *, wait: bool = True) -> None:
         self._executor.shutdown(wait=wait, cancel_futures=True)
 
-    def compute(self, stage: str, tasks: Sequence[Delayed]) -> list[Any]:
+    def compute(self, stage: str, tasks: Sequence[Delayed], /) -> list[Any]:
         """The results of `tasks`, in order. They may not touch files."""
         keys = [task.key for task in tasks]
         waiting = set(keys)

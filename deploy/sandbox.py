@@ -1,0 +1,95 @@
+"""The files that each worker's job takes along: keys, code, a start script and an environment.
+
+They have fixed names, and the user's text goes into the script. So no path needs quoting in a
+submit file, and no node needs to see this machine's disks.
+"""
+
+import io
+import shlex
+import shutil
+import sys
+import tarfile
+from importlib import metadata
+from pathlib import Path
+
+from distributed import Security
+
+from . import bootstrap
+from .condor import Request, site
+from .errors import ClusterError
+from .settings import ClusterSettings
+
+START, KEY, CERTIFICATE, ENVIRONMENT = "start.sh", "key.pem", "certificate.pem", "environment.tar"
+_ROOT = Path(__file__).parents[1]
+
+
+def fill(folder: Path, settings: ClusterSettings, request: Request) -> Security:
+    """Write the files into a new `folder`, open to this user alone, and return the run's keys."""
+    folder.mkdir(mode=0o700)
+    (folder / START).write_text(start_script(settings, request))
+    shutil.copy(bootstrap.__file__, folder)
+    _pack_code(folder / bootstrap.CODE)
+    if settings.environment:
+        if not Path(settings.environment).is_file():
+            raise ClusterError(f"the packed environment {settings.environment} is not a file")
+        (folder / ENVIRONMENT).symlink_to(Path(settings.environment).absolute())
+    return _make_keys(folder)
+
+
+def _make_keys(folder: Path) -> Security:
+    """One self-signed pair: whoever holds it is part of the run, and nobody else can connect."""
+    made = Security.temporary()
+    for name, text in ((KEY, made.tls_worker_key), (CERTIFICATE, made.tls_worker_cert)):
+        (folder / name).touch(mode=0o600)
+        (folder / name).write_text(text)
+    files = {
+        f"tls_{role}_{part}": str(folder / name)
+        for role in ("client", "scheduler", "worker")
+        for part, name in (("key", KEY), ("cert", CERTIFICATE))
+    }
+    return Security(require_encryption=True, tls_ca_file=str(folder / CERTIFICATE), **files)
+
+
+def start_script(settings: ClusterSettings, request: Request) -> str:
+    # Told that nodes share nothing, take them at their word and always use the code sent.
+    digest = "none" if settings.shared_filesystem is False else bootstrap.digest(_ROOT)
+    lines = [
+        "scratch=$PWD",
+        f"export TRUTHSIFT_DIGEST={digest} POLARS_MAX_THREADS={request.cores}",
+        "export DASK_DISTRIBUTED__WORKER__MEMORY__PAUSE=False",
+        'export DASK_TEMPORARY_DIRECTORY="$scratch"',
+    ]
+    if settings.environment:
+        lines += [
+            f"mkdir environment && tar -xf {ENVIRONMENT} -C environment || exit",
+            'export PATH="$scratch/environment/bin:$PATH"',
+            "if [ -f environment/bin/conda-unpack ]; then python environment/bin/conda-unpack; fi",
+        ]
+    lines += [*request.prologue, 'cd "$scratch"', f'exec {_interpreter(settings)} "$@"']
+    return "\n".join(lines) + "\n"
+
+
+def _interpreter(settings: ClusterSettings) -> str:
+    if settings.python:
+        return shlex.quote(settings.python)
+    if settings.environment:
+        return '"$scratch/environment/bin/python"'
+    if settings.container:
+        return "python3"
+    # dask-jobqueue reads the site's value as a piece of shell, so it is not quoted here either.
+    return site("python") or shlex.quote(sys.executable)
+
+
+def _pack_code(path: Path) -> None:
+    """Our packages with their models, and the kernels that numba has already compiled here."""
+    files = bootstrap.package_files(_ROOT)
+    folders = {file.parent for file in files}
+    kernels = [kernel for folder in folders for kernel in folder.glob("__pycache__/*.nb[ic]")]
+    with tarfile.open(path, "w", dereference=True) as archive:
+        for file in (*files, *kernels):
+            archive.add(file, f"truthsift/{file.relative_to(_ROOT)}")
+        version = metadata.version("truthsift")
+        record = f"Metadata-Version: 2.1\nName: truthsift\nVersion: {version}\n".encode()
+        entry = tarfile.TarInfo(f"truthsift-{version}.dist-info/METADATA")
+        entry.size = len(record)
+        archive.addfile(entry, io.BytesIO(record))
