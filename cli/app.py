@@ -1,29 +1,54 @@
-"""The `truthsift` command: its subcommands, and how errors become exit codes."""
+"""The `truthsift` command and its subcommands."""
 
 import importlib
 import importlib.util
 import sys
+from typing import Annotated
 
 import typer
 
-from ..data.errors import InputError
+from .failure import report_failure
+
+COMMANDS = "run resolve init inspect explain diff evaluate train simulate submit doctor"
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("truthsift", version("truthsift"))
+        raise typer.Exit
+
+
 @app.callback()
-def _options() -> None:
-    """Claims, verdicts, source reliability and timelines from posts about an event."""
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Claims, verdicts, source reliability and timelines from posts about an event.
+
+    Examples:
+
+      truthsift run posts.jsonl.gz --out out
+
+      truthsift explain out "suspect arrested"
+
+    Exit codes: 0 done, 1 a fault of ours, 2 bad input, 3 the cluster failed, 130 interrupted.
+    """
 
 
-for name in "run resolve init inspect explain diff evaluate train simulate submit doctor".split():
+for name in COMMANDS.split():
     if importlib.util.find_spec(f"{__package__}.{name}"):
         app.command(name)(getattr(importlib.import_module(f"{__package__}.{name}"), name))
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()
-    except InputError as error:
-        print(f"truthsift: {error}", file=sys.stderr)
-        sys.exit(2)
+    except Exception as error:
+        sys.exit(report_failure(error))

@@ -19,7 +19,8 @@ from .errors import InputError
 FORMAT_VERSION = 1
 RECORD = "run.json"
 _LOCK, _DRAFT, _COMPLETE, _REPLACED = ".lock", ".draft", ".complete", ".replaced"
-_HOUSEKEEPING = {_LOCK, _DRAFT, _COMPLETE, _REPLACED, ".DS_Store", "Thumbs.db"}
+_REJECTS = "rejects-of-failed-run.csv"
+_HOUSEKEEPING = {_REJECTS, _LOCK, _DRAFT, _COMPLETE, _REPLACED, ".DS_Store", "Thumbs.db"}
 
 
 def check_writable(folder: Path) -> None:
@@ -70,6 +71,13 @@ def replacing(folder: Path) -> Iterator[Path]:
         finally:
             shutil.rmtree(draft, ignore_errors=True)
         _move_into_place(folder)
+        (folder / _REJECTS).unlink(missing_ok=True)
+
+
+def keep_rejects(folder: Path) -> Path:
+    """Where a failed run lists its broken records, until a run succeeds."""
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / _REJECTS
 
 
 def write_record(draft: Path, record: Mapping[str, Any]) -> None:

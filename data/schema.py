@@ -96,6 +96,10 @@ SPREAD = _schema(
 # The links most shared on each claim.
 LINKS = _schema(claim_id=pa.string(), url=pa.string(), posts=pa.int64())
 
+# What the method read, in time order: rows of the sources and claims tables, and the credibility.
+# A post with no source is a source of its own, numbered after those in the table.
+REPORTS = _schema(source=pa.int32(), claim=pa.int32(), credibility=pa.float64())
+
 SOURCES = _schema(
     source=pa.string(),
     reliability=pa.float64(),

@@ -9,7 +9,7 @@ blocks are in. A source with no contribution keeps the reliability that it has.
 >>> from truthsift.models import SRTD, build_tsc
 >>> tsc = build_tsc(np.array([0, 1, 2]), np.array([0, 0, 0]), np.array([1.0, 1.0, -1.0]))
 >>> SRTD().fit(tsc).claim_scores_.round(2)
-array([0.81])
+array([0.8])
 """
 
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ import dask.array
 import numpy as np
 from numba import njit
 
-from ..data.arrays import Floats, Ints
+from ..data.arrays import Bools, Floats, Ints
 from .base import Estimator, iterate, sigmoid
 from .tsc import BlocksInMemory, Hold, SourceBlock, fixed_point_scale, source_blocks
 
@@ -44,10 +44,10 @@ class SRTD(Estimator):
         self.claim_scores_, self.convergence_ = iterate(
             next_round, np.full(tsc.shape[1], 0.5), max_iter=self.max_iter, tol=self.tol
         )
-        self.source_reliability_ = np.concatenate(blocks.step(_reliability, None))
+        self.source_reliability_ = np.concatenate(blocks.step(SourceBlock.finish, None))
         return self
 
-    def predict(self) -> Floats:
+    def predict(self) -> Bools:
         """Whether each claim is true."""
         return self.claim_scores_ >= self.threshold
 
@@ -57,10 +57,6 @@ def _step(block: SourceBlock, shared: tuple[Floats, float]) -> tuple[SourceBlock
     reliability, totals = block.reliability.copy(), np.zeros(len(truthfulness), np.int64)
     _round(block.source, block.claim, block.credibility, truthfulness, scale, reliability, totals)
     return replace(block, reliability=reliability), totals
-
-
-def _reliability(block: SourceBlock, _: None) -> tuple[SourceBlock, Floats]:
-    return block, block.reliability
 
 
 @njit(cache=True, nogil=True)

@@ -109,6 +109,10 @@ class SourceBlock:
     def work(self) -> int:
         return len(self.claim)
 
+    def finish(self, _: None) -> tuple["SourceBlock", Floats]:
+        """The last step of a fit."""
+        return self, self.reliability
+
     def split(self) -> tuple["SourceBlock", ...]:
         """Two halves of like work. A source is never divided."""
         if not self.work or self.source[0] == self.source[-1]:

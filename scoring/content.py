@@ -7,6 +7,7 @@ import numpy as np
 from ..data.arrays import Bools, Hashes
 from ..data.grouping import positions
 from ..data.hashing import hash_strings
+from .negation import CUE_WORDS
 from .terms import Terms, term_sets
 from .tokens import NUMBER, WORD, Tokens
 
@@ -35,7 +36,7 @@ source sources story tell tells told unconfirmed update updated updates
 
 @cache
 def _empty_words() -> Hashes:
-    return hash_strings((_FUNCTION_WORDS + _FRAMING_WORDS).split())
+    return hash_strings([*_FUNCTION_WORDS.split(), *_FRAMING_WORDS.split(), *CUE_WORDS])
 
 
 def word_sets(tokens: Tokens) -> tuple[Terms, Hashes]:

@@ -61,7 +61,9 @@ def cluster(items: Vectors, threshold: float) -> tuple[Ints, Vectors]:
     return labels, _run(items, labels, 0, len(items), threshold)[1]
 
 
-def reassign(items: Vectors, current: Ints, centroids: Vectors, threshold: float) -> tuple[Ints, Floats]:
+def reassign(
+    items: Vectors, current: Ints, centroids: Vectors, threshold: float
+) -> tuple[Ints, Floats]:
     """Each item's nearest centroid, which do not move, and its similarity to it.
 
     An item near none keeps its `current` one, which may be -1. Later centroids are found first.

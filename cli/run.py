@@ -1,0 +1,110 @@
+"""`truthsift run`"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..data.errors import InputError
+from ..pipeline.api import run_jobs
+from ..pipeline.job import Job, event_of, is_event_file
+from . import reading
+from .cluster import ClusterFlags, overlay, with_cluster_options
+from .failure import report_failure
+from .settings import Set, parse_settings
+from .summary import summary_lines
+from .terminal import progress
+
+
+def _option(metavar: str | None, text: str, *flags: str) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=text, show_default=False)
+
+
+@with_cluster_options
+def run(
+    inputs: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="POSTS...",
+            help="Files, folders or globs of posts; - for standard input; or event files (.toml).",
+        ),
+    ],
+    out: Annotated[Path | None, _option("DIR", "The result folder. Default: out.")] = None,
+    method: Annotated[
+        str | None, _option("NAME", "corroboration (the default), srtd, ca-dtd or a baseline.")
+    ] = None,
+    scoring: Annotated[
+        str | None, _option("RULES", "paper: the papers' own clustering and scoring rules.")
+    ] = None,
+    models: Annotated[str | None, _option("DIR", "Text models from `truthsift train`.")] = None,
+    ledger: Annotated[
+        str | None, _option("FILE", "Carry source reliability from one event to the next.")
+    ] = None,
+    as_of: Annotated[str | None, _option("TIME", "Replay what could be known then.")] = None,
+    pseudonymize: Annotated[
+        bool,
+        _option(None, "Replace handles, mentions and post ids, for sharing.", "--pseudonymize"),
+    ] = False,
+    settings: Set = None,
+    quiet: Annotated[bool, _option(None, "Print nothing but errors.", "--quiet", "-q")] = False,
+    column: reading.Column = None,
+    encoding: reading.Encoding = None,
+    timezone: reading.Timezone = None,
+    date_order: reading.Dates = None,
+    since: reading.Since = None,
+    until: reading.Until = None,
+    match: reading.Match = None,
+    language: reading.Language = None,
+    *,
+    cluster: ClusterFlags,
+) -> None:
+    """Find the claims in posts about an event, judge them, and write a result folder.
+
+    Examples:
+
+      truthsift run posts.jsonl.gz --out out
+
+      truthsift run 'dumps/*.csv' --out out --method srtd --scoring paper
+
+      truthsift run flood.toml fire.toml --out results --cluster htcondor --workers 20
+    """
+    flags = {
+        "method": method,
+        "scoring": scoring,
+        "models": models,
+        "ledger": ledger,
+        "as_of": as_of,
+        "pseudonymize": pseudonymize,
+    }
+    changes = parse_settings(settings) | {key: value for key, value in flags.items() if value}
+    several = len(inputs) > 1 and all(map(is_event_file, inputs))
+    jobs: list[Job] = []
+    failures = []
+    for names in [[name] for name in inputs] if several else [inputs]:
+        try:
+            event = event_of(names, changes)
+            read = reading.read_options(
+                event.read, column=column, encoding=encoding, timezone=timezone,
+                date_order=date_order, since=since, until=until, match=match, language=language,
+            )  # fmt: skip
+            event = event.changed(read=read, cluster=overlay(event.cluster, cluster))
+            folder = out or Path("out")
+            folder = folder / Path(str(event.name)).name if several else folder
+            folder = Path(event.out) if event.out and not out else folder
+            if any(job.out == folder.absolute() for job in jobs):
+                raise InputError(f"{names[0]}: another event also writes to {folder}; rename one")
+            jobs.append(Job.of(event, folder))
+        except InputError as error:
+            failures.append(report_failure(error))
+
+    with progress(quiet) as listener:
+        outcomes = list(run_jobs(jobs, listener))
+    for job, outcome in zip(jobs, outcomes, strict=True):
+        if isinstance(outcome, Exception):
+            failures.append(report_failure(outcome, job.event.name if several else None))
+        elif not quiet:
+            shown = (
+                job.out.relative_to(Path.cwd()) if job.out.is_relative_to(Path.cwd()) else job.out
+            )
+            print(*summary_lines(outcome.record, shown), sep="\n")
+    raise typer.Exit(max(failures, default=0))

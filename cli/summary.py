@@ -1,0 +1,41 @@
+"""What a finished run prints. It reads `run.json` alone, so an unchanged rerun stays quick."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from .terminal import printable
+
+_TITLES = {"most_discussed": "Most discussed", "most_disputed": "Most disputed"}
+
+
+def summary_lines(record: dict[str, Any], folder: Path) -> Iterator[str]:
+    counts = record["counts"]
+    yield (
+        "{posts:,} posts by {sources:,} sources ({reposts:,} reposts), {claims:,} claims. "
+        "Also read: {duplicates:,} duplicates, {skipped:,} skipped, {rejected:,} rejected."
+    ).format(**counts)
+    for reason, count in record["skipped"].items():
+        yield f"  {count:,} skipped: {printable(reason)}"
+    if counts["rejected"]:
+        yield f"  The rejected records are listed in {printable(folder / 'rejects.csv')}"
+    for key, title in _TITLES.items():
+        if claims := record["highlights"][key]:
+            yield f"\n{title}\n  {'verdict':<10} {'P(true)':>7} {'posts':>9}  for/against"
+            yield from map(claim_line, claims)
+    if values := record["highlights"]["latest_values"]:
+        yield "\nLatest values"
+        yield from (f"  {printable(name)}: {printable(value)}" for name, value in values.items())
+    if proposed := record.get("proposed_variables"):
+        yield "\nTo follow changing facts, paste these into an event file (`truthsift init`):"
+        yield from (f"  {printable(line)}".rstrip() for line in proposed.splitlines())
+    yield from (f"\nNote: {printable(note)}" for note in record["notes"])
+    yield f"\nResults are in {printable(folder)}. Open {printable(folder / 'report.html')}"
+
+
+def claim_line(claim: dict[str, Any]) -> str:
+    sides = f"{claim['sources_for']}/{claim['sources_against']}"
+    return (
+        f"  {claim['verdict']:<10} {claim['probability']:>7.2f} {claim['posts']:>9,}  {sides:<11} "
+        + printable(claim["text"], 90)
+    )

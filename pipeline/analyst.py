@@ -1,0 +1,100 @@
+"""What the analyst knows, tied to posts and accounts so that it survives reruns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from ..data.arrays import Bools, Floats, Hashes, Ints
+from ..data.grouping import lookup, positions
+from ..data.hashing import hash_strings
+from ..data.identity import handle_hashes
+from ..scoring.content import content_sets
+from ..scoring.negation import negated
+from ..scoring.stance import TextScores
+from ..scoring.terms import Terms
+from ..scoring.text_models import TextModels
+from ..scoring.tokens import tokenize
+from .attitudes import Texts
+from .corpus import Corpus, Lexicon
+from .event import Event, PostId
+
+_COVERED = 0.6  # of a tracked sentence's weight, that a post must share to be about it
+_ATTITUDES = {"support": 1.0, "deny": -1.0, "comment": 0.0}
+
+
+@dataclass(frozen=True)
+class Analyst:
+    """`note` hears of each entry in the event file that matches nothing."""
+
+    event: Event
+    corpus: Corpus
+    note: Callable[[str], None]
+
+    def posts(self, ids: Sequence[PostId], key: str) -> Ints:
+        found = self.corpus.posts_of(hash_strings([str(id) for id in ids]))
+        for index in np.flatnonzero(found < 0):
+            self.note(f"`{key}` names the post {ids[index]}, which is not among the posts.")
+        return found
+
+    def claims(self, ids: Sequence[PostId], key: str, claim: Ints) -> Ints:
+        posts = self.posts(ids, key)
+        found = lookup(claim, posts)
+        for index in np.flatnonzero((found < 0) & (posts >= 0)):
+            self.note(f"`{key}` names the post {ids[index]}, which is on no claim; `track` it.")
+        return found
+
+    def sources(self, key: str) -> Bools:
+        """Which sources the event file lists under `key`."""
+        names, listed = getattr(self.event, key), np.zeros(self.corpus.sources, np.bool_)
+        handles = self.corpus.accounts.get("handle", np.empty(0, np.uint64))
+        for name, wanted in zip(names, handle_hashes(names), strict=True):
+            matches = np.flatnonzero(handles == wanted)
+            listed[matches] = True
+            if not len(matches):
+                self.note(f"`{key}` names {name}, who wrote none of the posts.")
+        return listed
+
+    def merged(self, claim: Ints) -> Ints:
+        """Claims to merge take the least of their numbers."""
+        number = np.arange(claim.max(initial=-1) + 1)
+        for ids in self.event.merge:
+            members = self.claims(ids, "merge", claim)
+            members = number[members[members >= 0]]
+            number[np.isin(number, members)] = members.min(initial=len(number))
+        return lookup(number, claim)
+
+    def stances(self) -> tuple[Ints, Floats]:
+        """The posts whose stance was set, and their attitudes."""
+        posts = self.posts([entry.post for entry in self.event.stance], "stance")
+        attitudes = np.array([_ATTITUDES[entry.stance] for entry in self.event.stance])
+        return posts[posts >= 0], attitudes[posts >= 0]
+
+
+def with_sentences(
+    texts: Texts, content: Lexicon, sentences: Sequence[str], models: TextModels
+) -> Texts:
+    """`texts`, followed by the sentences to track."""
+    tokens = tokenize(pa.array(sentences, pa.string()))
+    sets, hashes = content_sets(tokens, negated(tokens))
+    known: Hashes = np.concatenate([content.hashes, hashes])
+    sets = sets.take(np.arange(len(sets)), positions(hashes, known))
+    scores = TextScores.concatenate([texts.scores, models.score(tokens)])
+    return Texts(scores, Terms.concatenate([texts.content, sets]))
+
+
+def tracked_claims(content: Terms, sentences: int) -> Ints:
+    """For each text, the sentence that it covers best, or -1. The sentences are the last sets."""
+    terms, owner = content.entries >> 1, np.repeat(np.arange(len(content)), content.sizes)
+    frequency = np.bincount(terms)
+    # A word that no post uses is the analyst's own wording, and is held against none of them.
+    weights = np.log(1 + len(content) / np.maximum(frequency, 1)) * np.where(frequency > 1, 1, 0.3)
+    best, most = np.full(len(content), -1), np.full(len(content), _COVERED)
+    for sentence, row in enumerate(range(len(content) - sentences, len(content))):
+        wanted = terms[content.offsets[row] : content.offsets[row + 1]]
+        at = np.flatnonzero(np.isin(terms, wanted))
+        shared = np.bincount(owner[at], weights[terms[at]], len(content))
+        covered = shared / max(weights[wanted].sum(), 1e-9)
+        best[covered > most], most = sentence, np.maximum(most, covered)
+    return best

@@ -1,0 +1,174 @@
+"""Everything that a run needs, as an event file or the API states it."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import msgspec
+
+from ..data.errors import InputError
+from ..data.options import ReadOptions
+from ..data.variables import Variable, check_names, parse_duration
+from ..deploy.settings import ClusterSettings
+from ..models.registry import DYNAMIC
+
+FORMAT_VERSION = 1
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+PostId = str | int
+
+
+class _Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class Checked(_Settings, frozen=True):
+    """A verdict that a person has reached on the claim that `post` is about."""
+
+    post: PostId
+    verdict: Literal["true", "false", "unverified"] | bool
+
+
+class Stance(_Settings, frozen=True):
+    """What `post` really says of its claim."""
+
+    post: PostId
+    stance: Literal["support", "deny", "comment"]
+
+
+class Event(_Settings, frozen=True, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    name: str | None = None
+    inputs: tuple[str, ...] = ()
+    out: str | None = None
+    read: ReadOptions = ReadOptions()
+    max_rejected: Share = 0.05
+    as_of: Any = None
+    pseudonymize: bool = False
+    cluster: ClusterSettings = ClusterSettings()
+
+    # Claims and verdicts
+    scoring: Literal["default", "paper"] = "default"
+    models: str | None = None
+    similarity: Annotated[float, msgspec.Meta(gt=0, le=1)] | None = None
+    copy_weight: Share = 0.1
+    method: str | None = None
+    parameters: dict[str, Any] = {}
+    ledger: str | None = None
+
+    # Timelines
+    variable: tuple[Variable, ...] = ()
+    interval: str = "1h"
+    complementary: tuple[str, ...] = ()
+    complementary_sources: tuple[str, ...] = ()
+    timeline_method: str | None = None
+    timeline_parameters: dict[str, Any] = {}
+
+    # What the analyst knows
+    track: tuple[str, ...] = ()
+    checked: tuple[Checked, ...] = ()
+    merge: tuple[tuple[PostId, ...], ...] = ()
+    stance: tuple[Stance, ...] = ()
+    trusted: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        parse_duration(self.interval)
+        check_names(self.variable)
+
+    def changed(self, **settings: Any) -> "Event":
+        """A copy with other settings, such as `method` or `read.timezone`, checked as a file's."""
+        merged = msgspec.structs.asdict(self)
+        for key, value in settings.items():
+            table, dot, inner = key.partition(".")
+            value = {inner: value} if dot else value
+            if table == "cluster" and isinstance(value, str):
+                value = {"kind": value}
+            if isinstance(value, dict) and isinstance(merged.get(table), msgspec.Struct):
+                merged[table] = msgspec.structs.asdict(merged[table])
+            both = isinstance(value, dict) and isinstance(merged.get(table), dict)
+            merged[table] = merged[table] | value if both else value
+        if str(settings.get("method")).lower() in DYNAMIC:  # one flag serves both kinds of method
+            merged |= {"timeline_method": merged["method"], "method": self.method}
+        return _checked(merged)
+
+    def relative_to(self, folder: Path) -> Self:
+        def path(name: str) -> str:
+            return name if "://" in name or name == "-" else str(folder / Path(name).expanduser())
+
+        return msgspec.structs.replace(
+            self,
+            **{key: tuple(map(path, getattr(self, key))) for key in ("inputs", "complementary")},
+            **{key: path(at) for key in ("out", "models", "ledger") if (at := getattr(self, key))},
+            variable=tuple(variable.relative_to(folder) for variable in self.variable),
+            cluster=self.cluster.relative_to(folder),
+        )
+
+
+def load_event(path: str | Path) -> Event:
+    """Read an event file. Its paths are relative to it, and its name is the file's by default."""
+    path = Path(path)
+    try:
+        settings = tomllib.loads(path.read_text("utf-8-sig"))
+        version = settings.get("format_version", FORMAT_VERSION)
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise InputError("written for a newer truthsift; upgrade to run it")
+        name = path.absolute().parent.name if path.stem == "event" else path.stem
+        return _checked({"name": name, **settings}).relative_to(path.parent)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except RecursionError:
+        raise InputError(f"{path}: nested far too deeply for an event file") from None
+    except tomllib.TOMLDecodeError as error:
+        hint = "; write a Windows path with / or in 'single quotes'"
+        raise InputError(
+            f"{path}: {error}{hint * bool(re.search('scape|hex', str(error)))}"
+        ) from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _checked(settings: Mapping[str, Any]) -> Event:
+    plain = {key: _plain(key, value) for key, value in settings.items()}
+    try:
+        return msgspec.convert(plain, Event)
+    except msgspec.ValidationError as error:
+        raise InputError(_explained(str(error))) from None
+
+
+def _plain(key: str, value: Any) -> Any:
+    if isinstance(value, Path | date):
+        value = str(value)
+    is_list = isinstance(getattr(Event(), key, None), tuple)
+    return [value] if is_list and isinstance(value, str | dict) else value
+
+
+def _explained(problem: str) -> str:
+    problem = problem.replace("`$.", "`").replace(" - at ", " in ")
+    unknown = re.match(r"Object contains unknown field `(.*?)`(.*)", problem)
+    if not unknown:
+        return problem
+    key, where = unknown.groups()
+    here = _keys(msgspec.inspect.type_info(Event), re.findall(r"[a-z_]+", where)[1:])
+    nearest = difflib.get_close_matches(key.lower(), here, 1)
+    if where and key in Event.__struct_fields__:
+        return f"unknown key `{key}`{where}; move it above the first [table]"
+    if nearest:
+        return f"unknown key `{key}`{where}; did you mean `{nearest[0]}`?"
+    return f"unknown key `{key}`{where}; the keys are: {', '.join(sorted(here))}"
+
+
+def _keys(kind: Any, path: list[str]) -> set[str]:
+    """The keys allowed at `path`, looking through lists and unions."""
+    if not hasattr(kind, "fields"):
+        inner = [kind.item_type] if hasattr(kind, "item_type") else getattr(kind, "types", ())
+        return {key for each in inner for key in _keys(each, path)}
+    if not path:
+        return {field.encode_name for field in kind.fields}
+    inner = [field.type for field in kind.fields if field.encode_name == path[0]]
+    return {key for each in inner for key in _keys(each, path[1:])}

@@ -1,0 +1,87 @@
+"""A run before it starts: its inputs found, its settings checked, and whether it has been done."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ..data.errors import InputError
+from ..data.files import InputFile, find_files
+from ..data.folder import check_writable, read_record
+from ..data.variables import Plugin
+from ..models import registry
+from .cache import key_of, stamp_of
+from .event import Event, load_event
+
+OWN_METHODS = ("corroboration", "srtd")
+
+
+@dataclass(frozen=True)
+class Job:
+    event: Event
+    out: Path
+    frame: Any  # the posts, if they came as a table
+    files: list[InputFile]
+    complementary: list[InputFile]
+    fingerprint: str | None  # of all that decides the result; None if that cannot be known
+
+    @staticmethod
+    def of(event: Event, out: Path, frame: Any = None) -> "Job":
+        files = find_files(event.inputs) if frame is None else []
+        news = find_files(event.complementary) if event.complementary else []
+        check_writable(out)
+        files = [file for file in files if file.location not in {n.location for n in news}]
+        stamps = [(file.name, file.stamp) for file in files + news]
+        known = frame is None and all(stamp for _, stamp in stamps) and not runs_users_code(event)
+        models = event.models and stamp_of(event.models)
+        fingerprint = key_of(stamps, settings_of(event), models) if known else None
+        return Job(event, out.absolute(), frame, files, news, fingerprint)
+
+    def is_done(self) -> bool:
+        """Whether `out` already holds this very result."""
+        try:
+            record = read_record(self.out)
+        except InputError:
+            return False
+        whole = all((self.out / name).exists() for name in record["files"])
+        return whole and self.fingerprint is not None and record.get("fingerprint") == self.seal()
+
+    def seal(self) -> str:
+        """The fingerprint, with the ledger as it now stands."""
+        return key_of(self.fingerprint, self.event.ledger and stamp_of(self.event.ledger))
+
+
+def event_of(inputs: Sequence[str | PathLike[str]], settings: Mapping[str, Any]) -> Event:
+    """The event that one event file, or files of posts, describe, with `settings` laid over it."""
+    names = [str(name) for name in inputs]
+    if not any(map(is_event_file, names)):
+        return Event().changed(inputs=names, **settings)
+    if len(names) > 1:
+        raise InputError("give either an event file or files of posts; list the posts in `inputs`")
+    return load_event(names[0]).changed(**settings)
+
+
+def is_event_file(name: str) -> bool:
+    return name.lower().endswith(".toml")
+
+
+def settings_of(event: Event) -> dict[str, Any]:
+    """The settings that can change an answer, as plain data."""
+    settings = msgspec.json.decode(msgspec.json.encode(event, enc_hook=str))
+    return {
+        key: value
+        for key, value in settings.items()
+        if key not in ("cluster", "out", "inputs", "complementary")
+    }
+
+
+def runs_users_code(event: Event) -> bool:
+    """We cannot tell when a plug-in has changed, so its results are never reused."""
+    ours = {None, *OWN_METHODS, *registry.STATIC, *registry.DYNAMIC}
+    rules = [rule for variable in event.variable for rule in variable.constraints]
+    return not {event.method, event.timeline_method} <= ours or any(
+        isinstance(r, Plugin) for r in rules
+    )

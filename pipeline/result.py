@@ -1,0 +1,78 @@
+"""A result folder, opened from Python."""
+
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..data.folder import read_record
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+    import xarray
+
+
+class Result:
+    """Tables are read when first used. `record` is the content of `run.json`."""
+
+    def __init__(self, folder: str | PathLike[str]) -> None:
+        self.folder = Path(folder)
+        self.record: dict[str, Any] = read_record(self.folder)
+
+    def __repr__(self) -> str:
+        counts = ", ".join(f"{name}={count}" for name, count in self.counts.items())
+        return f"Result({str(self.folder)!r}, {counts})"
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return self.record["counts"]
+
+    def has(self, name: str) -> bool:
+        return f"{name}.parquet" in self.record["files"]
+
+    def table(self, name: str, columns: list[str] | None = None) -> "pa.Table":
+        """Any of the folder's Parquet tables, as Arrow."""
+        from ..data.results import read_result_table
+
+        return read_result_table(self.folder, name, columns)
+
+    @cached_property
+    def posts(self) -> "pd.DataFrame":
+        return self.table("posts").sort_by([("time", "ascending"), ("id", "ascending")]).to_pandas()
+
+    @cached_property
+    def claims(self) -> "pd.DataFrame":
+        return self.table("claims").to_pandas()
+
+    @cached_property
+    def sources(self) -> "pd.DataFrame":
+        return self.table("sources").to_pandas()
+
+    @cached_property
+    def timeline(self) -> "pd.DataFrame":
+        return self.table("timeline").to_pandas()
+
+    @cached_property
+    def truths(self) -> "pd.DataFrame":
+        return self.table("truths").to_pandas()
+
+    @cached_property
+    def tsc(self) -> "xarray.DataArray":
+        """The source × claim × report array that the method read, lazy and sparse."""
+        import numpy as np
+
+        from ..models.tsc import build_tsc, labelled
+
+        source, claim, credibility = (column.to_numpy() for column in self.table("reports").columns)
+        named = self.table("sources", ["source"])[0].to_numpy()
+        unnamed = [f"(no source {n})" for n in range(source.max(initial=-1) + 1 - len(named))]
+        sources = np.concatenate([named, np.array(unnamed, object)])
+        claims = self.table("claims", ["claim_id"])[0].to_numpy()
+        tsc = build_tsc(source, claim, credibility, (len(sources), len(claims)))
+        return labelled(tsc, sources, claims)
+
+
+def load(folder: str | PathLike[str]) -> Result:
+    """Reopen a result."""
+    return Result(folder)
