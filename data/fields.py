@@ -167,21 +167,21 @@ def _gather(
             offsets[column, place] = reached
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@njit(inline="always")
 def _code_unit(data: Array, at: int, stop: int) -> int:
     """The value of a `uXXXX` at `at`, or a negative number."""
-    if at + 5 > stop or data[at] != _U:
+    if at + 5 > stop or data[u(at)] != _U:
         return -1
     code = 0
     for place in range(1, 5):
-        code = code << 4 | _HEX[data[at + place]]
+        code = code << 4 | _HEX[data[u(at + place)]]
     return code
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@njit(inline="always")
 def _put_utf8(code: int, texts: Array, to: int) -> int:
     more = int(code >= 0x80) + int(code >= 0x800) + int(code >= 0x10000)
-    texts[to] = code >> 6 * more | (0xFF80 >> more & 0xFF if more else 0)
+    texts[u(to)] = code >> 6 * more | (0xFF80 >> more & 0xFF if more else 0)
     for place in range(1, more + 1):
-        texts[to + place] = 0x80 | code >> 6 * (more - place) & 0x3F
+        texts[u(to + place)] = 0x80 | code >> 6 * (more - place) & 0x3F
     return to + more + 1

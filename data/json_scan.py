@@ -15,6 +15,7 @@ import msgspec
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from .arrays import Array, Ints
@@ -111,29 +112,26 @@ def scan(records: Records, names: Iterable[str]) -> tuple[Fields, Array]:
     data = np.frombuffer(records.text, np.uint8)
     cells, sizes = room_for_cells(len(data), len(paths.keys))
     faults = np.empty(len(records.spans), np.uint8)
-    stack = np.empty((MAX_DEPTH + 1, 2), np.int64)
-    count = _scan(data, records.spans, paths.steps, paths.fields, stack, cells, sizes, faults)
+    parents = np.empty(MAX_DEPTH, np.int64)
+    count = _scan(data, records.spans, paths.steps, paths.fields, parents, cells, sizes, faults)
     return gather(data, cells[:count], sizes, paths.keys, len(faults)), faults
 
 
 @intrinsic
-def _first_of(_: Any, data: Any, at: Any, one: Any, other: Any) -> Any:
-    """How far into `data[at : at + 16]` the first of two bytes lies, or 16. One vector step."""
+def _where(_: Any, data: Any, at: Any, byte: Any, width: Any) -> Any:
+    """A bit for each place in `data[at : at + width]` that holds `byte`, by vector instructions."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(ir.IntType(8), 16)
+        lanes = width.literal_value
+        vector = ir.VectorType(ir.IntType(8), lanes)
         start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
         address = builder.bitcast(builder.gep(start, [arguments[1]]), vector.as_pointer())
-        window = builder.load(address, align=1)
-        equal = [
-            builder.icmp_unsigned("==", window, ir.Constant(vector, [byte.literal_value] * 16))
-            for byte in (one, other)
-        ]
-        bits = builder.bitcast(builder.or_(*equal), ir.IntType(16))
-        return builder.zext(builder.cttz(bits, ir.Constant(ir.IntType(1), 0)), ir.IntType(64))
+        sought = ir.Constant(vector, [byte.literal_value] * lanes)
+        equal = builder.icmp_unsigned("==", builder.load(address, align=1), sought)
+        return builder.zext(builder.bitcast(equal, ir.IntType(lanes)), ir.IntType(64))
 
-    if isinstance(one, types.IntegerLiteral) and isinstance(other, types.IntegerLiteral):
-        return types.int64(data, types.int64, one, other), generate
+    if isinstance(byte, types.IntegerLiteral) and isinstance(width, types.IntegerLiteral):
+        return types.int64(data, types.int64, byte, width), generate
     return None
 
 
@@ -153,8 +151,8 @@ def _find_lines(data: Array, spans: Ints) -> tuple[int, int]:
             at += 3
         else:
             start = at
-            while at + 16 <= size and _first_of(data, at, NEWLINE, NEWLINE) == 16:
-                at += 16
+            while at + 32 <= size and _where(data, at, NEWLINE, 32) == 0:
+                at += 32
             while at < size and data[u(at)] != NEWLINE:
                 at += 1
             spans[count, 0], spans[count, 1], spans[count, 2] = start, at, lines + 1
@@ -209,7 +207,7 @@ def _find_values(data: Array, spans: Ints) -> tuple[int, int]:
 
 
 # What the grammar allows next.
-_KEY, _KEY_OR_CLOSE, _COLON, _VALUE, _VALUE_OR_CLOSE, _COMMA_OR_CLOSE = range(6)
+_KEY, _COLON, _VALUE, _COMMA_OR_CLOSE = range(4)
 
 
 @njit(cache=True, nogil=True, _nrt=False)
@@ -218,7 +216,7 @@ def _scan(
     spans: Ints,
     steps: Array,
     fields: Array,
-    stack: Ints,
+    parents: Ints,
     cells: Ints,
     sizes: Ints,
     faults: Array,
@@ -230,8 +228,7 @@ def _scan(
         fault = CUT_OFF if data[u(at)] == OPEN_OBJECT else NOT_AN_OBJECT
         expected = _VALUE
         depth = 0
-        closer = 0  # of the innermost open container
-        parent = _UNWANTED  # its state in the trie
+        parent = _UNWANTED  # the trie's state for the innermost open object
         state = _ROOT  # of the value that comes next
         while at < end and fault != NOT_AN_OBJECT:
             byte = data[u(at)]
@@ -240,11 +237,12 @@ def _scan(
             if byte == QUOTE:
                 kind = VERBATIM
                 while at < end:
-                    if at + 16 <= len(data):
-                        step = _first_of(data, at, QUOTE, BACKSLASH)
-                        at += step
-                        if step == 16:
+                    if at + 32 <= len(data):
+                        stops = _where(data, at, QUOTE, 32) | _where(data, at, BACKSLASH, 32)
+                        if stops == 0:
+                            at += 32
                             continue
+                        at += trailing_zeros(stops)
                     if data[u(at)] == QUOTE:
                         break
                     if data[u(at)] == BACKSLASH:
@@ -256,7 +254,7 @@ def _scan(
                 start += 1
                 stop = at
                 at += 1
-                if expected <= _KEY_OR_CLOSE:
+                if expected == _KEY:
                     state = parent
                     while state != _UNWANTED and start < stop:
                         state = steps[u(state), data[u(start)]]
@@ -270,14 +268,14 @@ def _scan(
             elif byte <= SPACE:
                 continue
             elif byte == COMMA and expected == _COMMA_OR_CLOSE:
-                expected = _KEY if closer == CLOSE_OBJECT else _VALUE
+                expected = _KEY
                 continue
             elif byte == COLON and expected == _COLON:
                 expected = _VALUE
                 continue
-            elif byte == closer and expected != _COLON and expected != _VALUE:
+            elif byte == CLOSE_OBJECT and expected in (_KEY, _COMMA_OR_CLOSE):
                 depth -= 1
-                closer, parent = stack[u(depth), 0], stack[u(depth), 1]
+                parent = parents[u(depth)]
                 expected = _COMMA_OR_CLOSE
                 if depth == 0:
                     while at < end and (data[u(at)] <= SPACE or data[u(at)] == COMMA):
@@ -294,7 +292,7 @@ def _scan(
                     fault = BROKEN if data[u(end - 1)] == CLOSE_OBJECT else CUT_OFF
                     break
 
-            if expected != _VALUE and expected != _VALUE_OR_CLOSE:
+            if expected != _VALUE:
                 fault = BROKEN
                 break
             field = fields[u(state)]
@@ -304,27 +302,75 @@ def _scan(
                 cells[cell, 3], cells[cell, 4] = start, stop
                 sizes[u(field)] += stop - start + 1
                 count += 1
-            if kind == CONTAINER:
-                if depth == MAX_DEPTH:
-                    fault = TOO_DEEP
-                    break
-                stack[u(depth), 0], stack[u(depth), 1] = closer, parent
+            if byte == OPEN_OBJECT and state != _UNWANTED and depth < MAX_DEPTH:
+                parents[u(depth)] = parent
                 depth += 1
-                if byte == OPEN_OBJECT:
-                    closer, parent, expected = CLOSE_OBJECT, state, _KEY_OR_CLOSE
-                else:
-                    closer, parent, expected = CLOSE_ARRAY, _UNWANTED, _VALUE_OR_CLOSE
-            elif at < end and data[u(at)] == COMMA:  # the usual case again
-                expected = _KEY if closer == CLOSE_OBJECT else _VALUE
+                parent, expected = state, _KEY
+                continue
+            if kind == CONTAINER:
+                at = _skip(data, start, end, MAX_DEPTH - depth)
+                if at < 0:
+                    fault = -at
+                    break
+            if at < end and data[u(at)] == COMMA:  # the usual case again
+                expected = _KEY
                 at += 1
                 at += at < end and data[u(at)] == SPACE
             else:
                 expected = _COMMA_OR_CLOSE
-            state = _UNWANTED
         faults[row] = fault
         if fault != SOUND:
             count = first_cell
     return count
+
+
+_WINDOW = 32
+_ODD_BITS = 0xAAAAAAAAA
+
+
+@njit(cache=True, nogil=True, _nrt=False)
+def _skip(data: Array, at: int, end: int, max_depth: int) -> int:
+    """Where the array or object at `at` ends, or minus its fault. Only its brackets are checked.
+
+    Escapes and strings are found for a window at a time, in bit masks, as Langdale and Lemire
+    describe in "Parsing gigabytes of JSON per second" (2019).
+    """
+    depth = escape_pending = in_string = 0
+    while at < end:
+        quotes = backslashes = opening = closing = 0
+        if at + _WINDOW <= len(data):
+            quotes = _where(data, at, QUOTE, _WINDOW)
+            backslashes = _where(data, at, BACKSLASH, _WINDOW)
+            opening = _where(data, at, OPEN_OBJECT, _WINDOW) | _where(data, at, OPEN_ARRAY, _WINDOW)
+            closing = _where(data, at, CLOSE_OBJECT, _WINDOW) | _where(
+                data, at, CLOSE_ARRAY, _WINDOW
+            )
+        else:
+            for place in range(len(data) - at):
+                byte = data[at + place]
+                quotes |= int(byte == QUOTE) << place
+                backslashes |= int(byte == BACKSLASH) << place
+                opening |= int(byte in (OPEN_OBJECT, OPEN_ARRAY)) << place
+                closing |= int(byte in (CLOSE_OBJECT, CLOSE_ARRAY)) << place
+        backslashes &= ~escape_pending
+        escaped = ((backslashes << 1 | _ODD_BITS) - backslashes) ^ _ODD_BITS ^ backslashes
+        strings = quotes & ~(escaped | escape_pending)
+        escape_pending = escaped >> _WINDOW & 1
+        for shift in (1, 2, 4, 8, 16):
+            strings ^= strings << shift
+        strings ^= -in_string
+        in_string = strings >> _WINDOW - 1 & 1
+        brackets = (opening | closing) & ~strings
+        while brackets:
+            place = trailing_zeros(brackets)
+            depth += 2 * (opening >> place & 1) - 1
+            if depth == 0:
+                return at + place + 1 if at + place < end else -CUT_OFF
+            if depth > max_depth:
+                return -TOO_DEEP
+            brackets &= brackets - 1
+        at += _WINDOW
+    return -CUT_OFF
 
 
 _NULL, _TRUE, _FALS, _NAN = (

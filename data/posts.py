@@ -40,7 +40,7 @@ def check(files: Sequence[InputFile], options: ReadOptions) -> None:
     check_options(options)
     heads = [_head(file, options) for file in files[:: len(files) // _CHECKED_FILES + 1]]
     for head in heads:
-        _refuse_unreadable(head.batch)
+        refuse_unreadable(head.batch)
     if not heads or len(heads) < len(files):
         return
     if all(head.whole and not len(head.batch.posts) for head in heads):
@@ -71,7 +71,8 @@ def _head(file: InputFile, options: ReadOptions) -> _Head:
     return _Head(block, decode(replace(block, options=unfiltered)), whole)
 
 
-def _refuse_unreadable(batch: Batch) -> None:
+def refuse_unreadable(batch: Batch) -> None:
+    """Refuse a file whose first batch shows that no other will fare better."""
     name, reasons = batch.tally.file, batch.rejects["reason"].to_pylist()
     if reasons.count(NOT_UTF8) > len(batch.posts) / 100:
         line = batch.rejects["line"][reasons.index(NOT_UTF8)]

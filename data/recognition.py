@@ -29,7 +29,6 @@ from .formats import (
 from .formats.base import ColumnFormat, Draft, Inner, Marks, Post, RecordFormat, Skip
 from .headers import Reject, Sheet, Wanted, listed, spellings
 from .json_scan import FAULTS, Records, find_records, scan
-from .schema import POSTS
 from .streams import NOT_UTF8
 
 # Each is tried in order. A record with a field of text is a plain post before it is an envelope.
@@ -200,7 +199,7 @@ def _textless(records: Records, row: int, lines: Ints) -> Reject:
 
 def _as_draft(posts: list[tuple[int, Post]]) -> Draft:
     draft = {}
-    for name in POSTS.names:
+    for name in {name for _, post in posts for name in post}:
         cells = [post.get(name) for _, post in posts]
         try:
             draft[name] = pa.array(cells, pa.string())

@@ -4,47 +4,46 @@ import datetime as dt
 from collections.abc import Iterator
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..cells import matches, without
+from ..cells import mask, matches, without
+from ..options import ReadOptions
+from ..times import as_time
 from .base import Draft, Post, RecordFormat, Skip, dig, items
 
 REPOSTED_BY = "#reposted-by-"  # a feed gives a repost no address of its own
 _POST, _REPOST = "app.bsky.feed.post", "app.bsky.feed.repost"
 _ADDRESS = r"^at://([^/]+)/app\.bsky\.feed\.post/([^/#]+)$"
-_MAX_CLOCK_ERROR = dt.timedelta(days=1)
+_FOUNDED = dt.datetime(2006, 1, 1, tzinfo=dt.UTC)  # people import their old tweets
+_MAX_CLOCK_ERROR = dt.timedelta(hours=1)
 
 
 def finish(draft: Draft) -> Draft:
-    ids, quoted = draft["id"], draft["quote_of"]
+    ids = draft["id"]
     links = pc.replace_substring_regex(ids, _ADDRESS, r"https://bsky.app/profile/\1/post/\2")
     return draft | {
-        "source": pc.coalesce(draft["source"], draft["source_id"]),
+        "time": _believable(draft["time"], draft["seen"]),
         "url": without(links, ~matches(ids, _ADDRESS)),
-        "quote_of": without(quoted, ~matches(quoted, _ADDRESS)),  # feeds and lists embed alike
     }
 
 
-def _time(claimed: Any, seen: Any) -> Any:
-    """The author's own time, unless it is far from when the server saw the post."""
-    try:
-        server = (
-            dt.datetime.fromtimestamp(seen / 1e6, dt.UTC)
-            if isinstance(seen, int)
-            else dt.datetime.fromisoformat(seen)
-        )
-        return (
-            claimed if abs(dt.datetime.fromisoformat(claimed) - server) < _MAX_CLOCK_ERROR else seen
-        )
-    except (TypeError, ValueError, OverflowError, OSError):
-        return seen or claimed
+def _believable(*times: pa.Array) -> pa.Array:
+    """The time that the author's app gave or, where that cannot be true, the server's."""
+    claimed, seen = (
+        as_time(without(each, ~matches(each, r"^\d{4}[-\d]")), ReadOptions())[0] for each in times
+    )
+    ahead = pc.greater(pc.subtract(claimed, seen), _MAX_CLOCK_ERROR)
+    return pc.coalesce(without(claimed, mask(ahead) | mask(pc.less(claimed, _FOUNDED))), seen)
 
 
 def _content(record: Any) -> Post:
+    embedded = dig(record, "embed.record.uri", "embed.record.record.uri")
     return {
-        "text": dig(record, "text") or "",
+        "text": dig(record, "text"),
+        "time": dig(record, "createdAt"),
         "reply_to": dig(record, "reply.parent.uri"),
-        "quote_of": dig(record, "embed.record.uri", "embed.record.record.uri"),
+        "quote_of": embedded if _POST in str(embedded) else None,  # feeds and lists embed alike
         "language": "|".join(map(str, items(record, "langs"))),
     }
 
@@ -68,14 +67,14 @@ def _read_view(item: Any) -> Iterator[Post]:
             | {
                 "id": dig(item, "reason.uri") or f"{uri}{REPOSTED_BY}{dig(item, 'reason.by.did')}",
                 "time": dig(item, "reason.indexedAt"),
+                "seen": None,
                 "repost_of": uri,
                 "reply_to": None,
                 "quote_of": None,
             }
         )
     else:
-        time = _time(dig(view, "record.createdAt"), dig(view, "indexedAt"))
-        yield post | _account(dig(view, "author")) | {"id": uri, "time": time}
+        yield post | _account(dig(view, "author")) | {"id": uri, "seen": dig(view, "indexedAt")}
 
 
 def _read_event(event: Any) -> Iterator[Post | Skip]:
@@ -90,7 +89,7 @@ def _read_event(event: Any) -> Iterator[Post | Skip]:
         yield _content(record) | {
             "id": uri,
             "source_id": account,
-            "time": _time(dig(record, "createdAt"), dig(event, "time_us")),
+            "seen": dig(event, "time_us"),
             "repost_of": dig(record, "subject.uri") if collection == _REPOST else None,
         }
 

@@ -37,7 +37,7 @@ def _finish_bluesky(draft: Draft) -> Draft:
         | {name: pc.if_else(repost, reposts[name], draft[name]) for name in reposts}
         | {
             name: without(draft[name], repost)
-            for name in ("reply_to", "quote_of", "source_created")
+            for name in ("reply_to", "quote_of", "source_created", "seen")
         }
         | {
             "repost_of": without(draft["id"], ~repost),
@@ -75,6 +75,7 @@ BLUESKY_POSTS = ColumnFormat(
         "time": ("timestamp_utc",),
         "text": ("original_text",),
         "shown": ("text",),
+        "seen": ("indexed_at_utc",),
         "reply_to": ("to_post_uri",),
         "quote_of": ("quoted_uri",),
         "language": ("user_langs",),
