@@ -14,20 +14,17 @@ CLAIM_BARS = 48
 _POSTS_PER_ROLE, _LINKS, _RIVALS = 3, 5, 8
 _ROLES = pa.array(["statement", "first", "for", "against", "correction"])
 _DISPUTED_SOURCES, _DISPUTED_SHARE = 2, 0.2
-_CHANCES = [
-    (0.1, "very unlikely to be true"),
-    (0.35, "unlikely to be true"),
-    (0.65, "could go either way"),
-    (0.9, "likely to be true"),
-    (2, "very likely to be true"),
-]
+_LEANS_FALSE, _LEANS_TRUE = 0.35, 0.65
+_LINK = r"\s*\bhttps?://\S+"
 
 
 def disputed(claims: pa.Table) -> Bools:
-    """Not judged true or false, with several independent sources and a fair share against."""
+    """Undecided and not leaning true, with several independent sources against it."""
     against, sources = numbers(claims["sources_against"]), numbers(claims["sources_for"])
     contested = against >= np.maximum(_DISPUTED_SOURCES, _DISPUTED_SHARE * (against + sources))
-    return contested & has_verdict(claims, "unverified")
+    checked = pc.match_substring(claims["set_by_analyst"], "verdict").fill_null(False).to_numpy()
+    open_question = has_verdict(claims, "unverified") & ~checked
+    return contested & open_question & (numbers(claims["probability"]) < _LEANS_TRUE)
 
 
 def has_verdict(claims: pa.Table, verdict: str) -> Bools:
@@ -49,7 +46,7 @@ def choose(claims: pa.Table, most: int) -> pa.Table:
 
 def in_words(claims: pa.Table) -> list[dict[str, Any]]:
     """Each claim's columns, with its `status`, the `label` for it, and its `chance` in words."""
-    columns = plain(claims)
+    columns = plain(_without_links(claims))
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     for claim, contested in zip(rows, disputed(claims).tolist(), strict=True):
         status = claim["status"] = "disputed" if contested else claim["verdict"]
@@ -57,9 +54,26 @@ def in_words(claims: pa.Table) -> list[dict[str, Any]]:
             claim["label"], claim["chance"] = status.capitalize(), "checked by an analyst"
             continue
         claim["label"] = f"Likely {status}" if status in ("true", "false") else status.capitalize()
-        words = next(words for limit, words in _CHANCES if claim["probability"] < limit)
-        claim["chance"] = f"{words} ({percent(claim['probability'])})"
+        claim["chance"] = _chance(claim["probability"], decided=claim["verdict"] != "unverified")
     return rows
+
+
+def _chance(probability: float, decided: bool) -> str:
+    chance = f"{percent(probability)} chance it is true"
+    if decided:
+        return chance
+    if _LEANS_FALSE < probability < _LEANS_TRUE:
+        return f"could go either way: {chance}"
+    return f"leans {'true' if probability > 0.5 else 'false'}: {chance}"
+
+
+def _without_links(claims: pa.Table) -> pa.Table:
+    """A claim reads better without its post's links, unless they are all there is."""
+    text = claims["text"]
+    bare = pc.utf8_trim(pc.replace_substring_regex(text, _LINK, ""), " \n:-–|")
+    return claims.drop_columns("text").append_column(
+        "text", pc.if_else(pc.equal(bare, ""), text, bare)
+    )
 
 
 def percent(probability: float) -> str:
@@ -92,9 +106,8 @@ def details(tables: Tables, run: Run, claims: pa.Table) -> dict[str, Any]:
 def _rivals(tables: Tables, ids: pa.ChunkedArray) -> pa.Table:
     """Rivals carry their text, since they may be too small to be shown themselves."""
     rivals, claims = on_claims(tables["rivals"], ids), tables["claims"]
-    claims = claims.select(["claim_id", "text"]).filter(
-        pc.is_in(claims["claim_id"], rivals["rival_id"].combine_chunks())
-    )
+    named = pc.is_in(claims["claim_id"], rivals["rival_id"].combine_chunks())
+    claims = _without_links(claims.select(["claim_id", "text"]).filter(named))
     row = pc.index_in(rivals["rival_id"], claims["claim_id"].combine_chunks())
     rivals = rivals.append_column("text", claims["text"].take(row)).take(pc.sort_indices(row))
     return rivals.take(first_of_each(numbers(rivals["claim"]), _RIVALS))

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -13,6 +14,8 @@ import msgspec
 from markupsafe import Markup
 
 _ASSETS = Path(__file__).with_name("assets")
+# A report is forwarded, so it names files without their folders, which may hold a name or a key.
+_FOLDERS = re.compile(r"^(?:/|~|[A-Za-z]:[\\/]|\\\\|\w+://).*[\\/]|^/")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -75,6 +78,6 @@ def _leaves(value: object, path: str = "") -> Iterator[tuple[str, str]]:
     elif isinstance(value, list | tuple) and any(isinstance(v, Mapping | list) for v in value):
         yield from _leaves(dict(enumerate(value, 1)), path)
     elif isinstance(value, list | tuple):
-        yield from _leaves(", ".join(map(_number, value)) or None, path)
+        yield from _leaves(", ".join(_FOLDERS.sub("", _number(v)) for v in value) or None, path)
     elif value is not None:
-        yield path.replace("_", " "), _number(value)
+        yield path.replace("_", " "), _FOLDERS.sub("", _number(value))

@@ -6,7 +6,7 @@ const INK = "#1b2430";
 const KINDS = {
   asserting: { label: "Asserting", colour: "#1f4e87" },
   denying: { label: "Denying", colour: "#d4552b" },
-  copied: { label: "Copied", colour: "#8fb0d6" },
+  copied: { label: "Copied assertions", colour: "#8fb0d6" },
   other: { label: "Neither", colour: "#d5dae1" },
 };
 
@@ -48,7 +48,7 @@ function mount(place, chart, series) {
 
 /** A plot over time; only the lowest of a stack shows the time axis. */
 function timePlot({ width, span, axis = true, height, marks, ...options }) {
-  const times = d3.scaleUtc(span.map(date)).ticks(Math.max(2, width / 110));
+  const times = d3.utcTicks(...span.map(date), Math.max(3, width / 100));
   const daily = times.every((time) => +d3.utcDay(time) === +time);
   const day = d3.utcFormat(span[1] - span[0] > 300 * 86400 ? "%-d %b %Y" : "%-d %b");
   const clock = d3.utcFormat(span[1] - span[0] < 600 ? "%H:%M:%S" : "%H:%M");
@@ -74,7 +74,7 @@ function timePlot({ width, span, axis = true, height, marks, ...options }) {
 function countAxis(top, ticks) {
   const domain = [0, Math.max(top, 1)];
   const whole = d3.ticks(...domain, ticks).filter(Number.isInteger);
-  return { domain, ticks: whole, tickFormat: top < 10000 ? "," : "~s", grid: true, label: null };
+  return { domain, ticks: whole, tickFormat: d3.format(top < 10000 ? "," : "~s"), grid: true, label: null };
 }
 
 /** Stacked bars of some kinds of post. */
@@ -178,7 +178,7 @@ function timeline(series, width) {
   const probability = timePlot({
     ...shared,
     height: 52,
-    y: { domain: [0, 1], ticks: [0, 1], tickFormat: ".0%", label: null, grid: true },
+    y: { domain: [0, 1], ticks: [0, 1], tickFormat: d3.format(".0%"), label: null, grid: true },
     ariaLabel: "The probability of the value shown",
     marks: [Plot.areaY(steps, { ...sure, fill: KINDS.other.colour }), Plot.line(steps, { ...sure, stroke: "#8792a0", strokeWidth: 1 })],
   });

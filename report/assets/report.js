@@ -108,7 +108,7 @@ function openClaim(claim) {
   const [series, chart] = [data.spread[claim.index], element("div")];
   const corrections = claim.evidence.filter((post) => post.role === "correction");
   const against = claim.evidence.filter((post) => post.role === "against" && !corrections.some((c) => c.post_id === post.post_id));
-  const tally = `${number(claim.posts_for)} assert it and ${number(claim.posts_against)} deny it; ${number(claim.copies)} of all ${number(claim.posts)} posts are copies.`;
+  const tally = `Posts for: ${number(claim.posts_for)}, against: ${number(claim.posts_against)}, copies included.`;
   row.append(
     element(
       "div",
@@ -203,7 +203,7 @@ function sourceRow({ source, reliability, weight, claims, posts, group, set_by_a
 
 // On paper nothing can be opened, so the headline claims and the changes' posts are printed open.
 addEventListener("beforeprint", () => {
-  const folds = [...document.querySelectorAll(".timeline details:not([open]), #sources details:not([open])")];
+  const folds = [...document.querySelectorAll(".timeline details:not([open]), #sources details:not([open]), .records > :first-child:not([open])")];
   for (const headline of document.querySelectorAll("#doubtful a")) {
     const claim = claimAt(headline.hash);
     if (!claim?.row?.isConnected || claim.row.open) continue;

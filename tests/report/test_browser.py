@@ -26,6 +26,7 @@ def test_the_first_screen_holds_doubts_values_and_volume(show, result):
         "The bridge fell",
     ]
     assert page.locator(".values b").all_inner_texts() == ["3", "north", "Yes", "–"]
+    assert {"14:0012 Mar", "15:00", "10"} <= set(page.locator("#volume text").all_text_contents())
     chart = page.locator("#volume svg").bounding_box()
     assert chart["y"] + chart["height"] < 800
 
@@ -118,7 +119,7 @@ def test_a_phone_needs_no_sideways_scrolling(show, result):
 
 def test_without_scripts_the_headlines_still_read(show, result):
     page = show(render(*result()), java_script_enabled=False)
-    assert "very unlikely to be true (4%)" in page.inner_text("#doubtful")
+    assert "4% chance it is true" in page.inner_text("#doubtful")
 
 
 def test_posts_without_times_sources_or_variables(show, result):

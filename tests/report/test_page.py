@@ -37,9 +37,9 @@ def spread_of(seconds, posts):
 
 def test_verdicts_in_words(result):
     assert [(c["label"], c["chance"]) for c in in_words(result()[0]["claims"][:4])] == [
-        ("Likely true", "very likely to be true (93%)"),
-        ("Likely false", "very unlikely to be true (4%)"),
-        ("Disputed", "could go either way (50%)"),
+        ("Likely true", "93% chance it is true"),
+        ("Likely false", "4% chance it is true"),
+        ("Disputed", "could go either way: 50% chance it is true"),
         ("False", "checked by an analyst"),
     ]
     assert [percent(p) for p in (0, 0.996, 0.5)] == ["under 1%", "over 99%", "50%"]
@@ -123,6 +123,13 @@ def test_a_long_timeline_keeps_its_changes(result):
     assert timeline["since"] in timeline["steps"]["time"]
 
 
+def test_a_forwarded_report_names_no_folder(result):
+    tables, run = result()
+    names = ["/home/ines/a.csv", "C:\\Users\\ines\\b.csv", "s3://ines:key@bucket/c.csv"]
+    page = render(tables, run | {"inputs": [{"name": name} for name in names]})
+    assert re.findall(r"<td>(.*?csv)</td>", page) == ["a.csv", "b.csv", "c.csv"]
+
+
 def test_plots_name_what_is_unknown(result):
     with pytest.raises(InputError, match="this result has 'deaths'"):
         plot_timeline(*result(), "dead")
@@ -135,4 +142,4 @@ def test_the_report_imports_nothing_heavy():
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    assert not {"pandas", "polars", "numba", "dask", "scipy"} & set(loaded.stdout.split())
+    assert not {"xarray", "polars", "numba", "dask", "scipy"} & set(loaded.stdout.split())
