@@ -1,4 +1,5 @@
 from .api import run as run
+from .comparison import diff as diff
 from .event import Event as Event
 from .event import load_event as load_event
 from .progress import Listener as Listener

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -19,8 +20,10 @@ from ..scoring.tokens import tokenize
 from .attitudes import Texts
 from .corpus import Corpus, Lexicon
 from .event import Event, PostId
+from .reputation import Reputation
 
 _COVERED = 0.6  # of a tracked sentence's weight, that a post must share to be about it
+_TRUSTED = 0.95
 _ATTITUDES = {"support": 1.0, "deny": -1.0, "comment": 0.0}
 
 
@@ -55,6 +58,15 @@ class Analyst:
             if not len(matches):
                 self.note(f"`{key}` names {name}, who wrote none of the posts.")
         return listed
+
+    def source_prior(self, otherwise: Floats) -> Floats:
+        """Each source's prior reliability, given the ledger and the trusted sources."""
+        ledger = self.event.ledger
+        prior = (
+            Reputation(Path(ledger), self.corpus).prior(otherwise) if ledger else otherwise.copy()
+        )
+        prior[np.flatnonzero(self.sources("trusted"))] = _TRUSTED
+        return prior
 
     def merged(self, claim: Ints) -> Ints:
         """Claims to merge take the least of their numbers."""

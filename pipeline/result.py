@@ -12,6 +12,21 @@ if TYPE_CHECKING:
     import pyarrow as pa
     import xarray
 
+    from ..report.plots import Chart
+    from .explanation import Explanation
+
+_REPORTED = (
+    "claims",
+    "evidence",
+    "rivals",
+    "spread",
+    "links",
+    "sources",
+    "timeline",
+    "reported",
+    "changes",
+)
+
 
 class Result:
     """Tables are read when first used. `record` is the content of `run.json`."""
@@ -71,6 +86,37 @@ class Result:
         claims = self.table("claims", ["claim_id"])[0].to_numpy()
         tsc = build_tsc(source, claim, credibility, (len(sources), len(claims)))
         return labelled(tsc, sources, claims)
+
+    def explain(self, query: str) -> "Explanation":
+        """The reasons behind the claim with these words or this id."""
+        from .explanation import explain
+
+        return explain(self, query)
+
+    def plot_volume(self) -> "Chart":
+        from ..report.plots import plot_volume
+
+        return plot_volume(self._reported, self.record)
+
+    def plot_spread(self, query: str) -> "Chart":
+        """The spread of the claim with these words or this id."""
+        from ..report.plots import plot_spread
+
+        return plot_spread(self._reported, self.record, self.explain(query).claim["claim_id"])
+
+    def plot_timeline(self, variable: str) -> "Chart":
+        from ..report.plots import plot_timeline
+
+        return plot_timeline(self._reported, self.record, variable)
+
+    def _repr_html_(self) -> str | None:
+        from ..report.summary import summary_html
+
+        return summary_html(self._reported, self.record) if self.has("claims") else None
+
+    @cached_property
+    def _reported(self) -> "dict[str, pa.Table]":
+        return {name: self.table(name) for name in _REPORTED if self.has(name)}
 
 
 def load(folder: str | PathLike[str]) -> Result:

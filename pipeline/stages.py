@@ -20,6 +20,7 @@ from ..data.pseudonyms import Pseudonyms
 from ..data.results import write_table
 from ..data.times import parse_time
 from ..deploy.runner import Runner
+from ..report.page import render
 from ..scoring.text_models import TextModels
 from . import textwork
 from .accounting import Accounts, limits, no_posts
@@ -32,10 +33,11 @@ from .job import Job, settings_of
 from .progress import Listener
 from .reading import Read, Reader
 from .reports import Reports
+from .reputation import Reputation
 from .shown import encode_part, load_part, scored_batches
 from .tables import build_tables, claim_ids
 from .textwork import Scored, score_posts
-from .verdicts import judge, method_of
+from .verdicts import Verdicts, judge, method_of
 
 _PACKAGES = ("truthsift", "dask", "numba", "numpy", "pyarrow", "sparse")
 
@@ -82,6 +84,7 @@ class Stages:
                     scored, reports, verdicts, ids, batches, analyst, self.each
                 )
                 tables["rejects"] = accounts.rejects
+                self._enter_in_ledger(scored, reports, verdicts, tables["sources"]["source"])
                 if self.pseudonyms:
                     tables = {name: self.pseudonyms.table(table) for name, table in tables.items()}
                 written = self.threads.map(partial(write_table, draft), tables, tables.values())
@@ -95,7 +98,22 @@ class Stages:
                 "highlights": highlights(tables),
                 "spread_seconds": spread_seconds,
             }
-            write_record(draft, record)
+            with self._timed("report"):
+                (draft / "report.html").write_text(render(tables, record), "utf-8")
+            write_record(draft, record | {"fingerprint": self.job.seal()})
+
+    def _enter_in_ledger(
+        self, scored: Scored, reports: Reports, verdicts: Verdicts, handles: pa.ChunkedArray
+    ) -> None:
+        if self.event.ledger and not self.as_of:  # a replay must not undo what was learned since
+            rows = reports.last
+            Reputation(Path(self.event.ledger), scored.corpus).enter(
+                self.event.name or self.job.out.name,
+                handles,
+                reports.source[rows],
+                reports.credibility[rows],
+                verdicts.probability[reports.claim[rows]],
+            )
 
     def _read(self) -> list[Read]:
         job, paper = self.job, self.event.scoring == "paper"
@@ -146,7 +164,6 @@ class Stages:
             "timings": self.timings,
             "cluster": {"kind": self.event.cluster.kind, "workers": self.runner.workers},
             "decisions": self.runner.decisions[self.earlier_decisions :],
-            "fingerprint": self.job.seal(),
         }
 
     @contextmanager

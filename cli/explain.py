@@ -1,0 +1,63 @@
+"""`truthsift explain`"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..pipeline.result import load
+from .summary import claim_line
+from .terminal import printable
+
+if TYPE_CHECKING:
+    from ..pipeline.explanation import Explanation
+
+_HEADINGS = {
+    "first": "First post",
+    "correction": "Corrections from elsewhere in the event",
+    "against": "Strongest against",
+    "for": "Strongest for",
+}
+
+
+def explain(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")],
+    query: Annotated[
+        list[str],
+        typer.Argument(metavar="WORDS...", help="Some of a claim's words, its id, or a post's id."),
+    ],
+) -> None:
+    """Show why a claim has its verdict: the strongest posts for and against, and its rivals.
+
+    Example:
+
+      truthsift explain out "suspect arrested"
+    """
+    print(*_lines(load(folder).explain(" ".join(query))), sep="\n")
+
+
+def _lines(found: "Explanation") -> Iterator[str]:
+    claim = found.claim
+    yield printable(claim["text"])
+    yield (
+        "\n{verdict}: {reason}. Probability of being true: {probability:.2f}.\n{posts:,} posts, "
+        "{copies:,} of them copies. Independent sources: {sources_for:,} for, "
+        "{sources_against:,} against."
+    ).format(**claim) + f" Claim {printable(claim['claim_id'])}."
+    for role, heading in _HEADINGS.items():
+        posts = [post for post in found.evidence if post["role"] == role]
+        if posts:
+            yield f"\n{heading}"
+        for post in posts:
+            time = post["time"] and f"{post['time']:%Y-%m-%d %H:%M} UTC"
+            set_by_analyst = post["set_by_analyst"] and "stance set by the analyst"
+            about = post["source"], time, f"post {post['post_id']}", post["url"], set_by_analyst
+            yield f"  {printable(post['text'], 400)}"
+            yield f"    {printable(', '.join(filter(None, about)))}"
+    for rival in found.rivals:
+        yield f"\n{rival['relation'].capitalize()} {printable(rival['claim_id'])}\n{claim_line(rival)}"
+    if found.other_matches:
+        yield "\nOther claims that match"
+    for other in found.other_matches:
+        yield f"  {printable(other['claim_id'])}{claim_line(other)}"

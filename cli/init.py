@@ -1,0 +1,38 @@
+"""`truthsift init`"""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import reading
+from .terminal import printable, progress
+
+
+def init(
+    inputs: Annotated[
+        list[str], typer.Argument(metavar="POSTS...", help="Files, folders or globs of posts.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The event file to write.")] = Path(
+        "event.toml"
+    ),
+    column: reading.Column = None,
+    encoding: reading.Encoding = None,
+    timezone: reading.Timezone = None,
+    date_order: reading.Dates = None,
+) -> None:
+    """Write a commented event file, with variables proposed from the posts.
+
+    Example:
+
+      truthsift init 'posts/*.jsonl' --out flood.toml
+    """
+    from ..pipeline.starter import write_starter
+
+    read = reading.read_options(
+        column=column, encoding=encoding, timezone=timezone, date_order=date_order
+    )
+    with progress() as listener:
+        write_starter(inputs, out, read, listener)
+    print(printable(f"Wrote {out}. Edit it, then: truthsift run {shlex.quote(str(out))}"))

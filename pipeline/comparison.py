@@ -1,0 +1,83 @@
+"""What changed between two results. Claims are matched by the posts that they share."""
+
+from collections import defaultdict
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .result import Result
+
+Row = dict[str, Any]
+_COLUMNS = ["claim_id", "text", "verdict", "probability", "posts", "sources_for", "sources_against"]
+
+
+def diff(old: Result, new: Result) -> dict[str, list[Row]]:
+    """Lists under `new`, `gone`, `merged`, `split`, `flipped` and `values`, widest reach first."""
+    before, after = (
+        {row["claim_id"]: row for row in result.table("claims", _COLUMNS).to_pylist()}
+        for result in (old, new)
+    )
+    shared = _shared_posts(old, new)
+    # With the largest overlap last, each claim ends up with its main counterpart.
+    became, came_from = dict(shared), {later: earlier for earlier, later in shared}
+    for kept in before.keys() & after.keys():  # a tracked claim may have no post
+        became.setdefault(kept, kept)
+        came_from.setdefault(kept, kept)
+    parts, pieces = defaultdict(list), defaultdict(list)
+    for earlier in filter(became.__contains__, before):
+        parts[became[earlier]].append(before[earlier])
+    for later in filter(came_from.__contains__, after):
+        pieces[came_from[later]].append(after[later])
+    return {
+        "new": [claim for id, claim in after.items() if id not in came_from],
+        "gone": [claim for id, claim in before.items() if id not in became],
+        "merged": [{"old": parts[id], "new": after[id]} for id in after if len(parts[id]) > 1],
+        "split": [{"old": before[id], "new": pieces[id]} for id in before if len(pieces[id]) > 1],
+        "flipped": [
+            {"old": before[came_from[id]], "new": claim}
+            for id, claim in after.items()
+            if id in came_from
+            and became[came_from[id]] == id
+            and before[came_from[id]]["verdict"] != claim["verdict"]
+        ],
+        "values": _changed_values(old, new),
+    }
+
+
+def _shared_posts(old: Result, new: Result) -> list[tuple[str, str]]:
+    earlier, later = (
+        result.table("posts", ["id", "claim_id"]).drop_null().rename_columns(["id", side])
+        for result, side in ((old, "old"), (new, "new"))
+    )
+    both = earlier.join(later, "id", join_type="inner")
+    pairs = both.group_by(["old", "new"]).aggregate([("id", "count")])
+    pairs = pairs.sort_by([(name, "ascending") for name in ("id_count", "old", "new")])
+    return list(zip(pairs["old"].to_pylist(), pairs["new"].to_pylist(), strict=True))
+
+
+def _changed_values(old: Result, new: Result) -> list[Row]:
+    """Each stretch in which a variable differs. Past its end, the old timeline's last value holds."""
+    earlier = {(row["variable"], row["time"]): row["value"] for row in _timeline(old)}
+    latest = {variable: (time, value) for (variable, time), value in earlier.items()}
+    changes: list[Row] = []
+    previous = None
+    for row in _timeline(new):
+        end, last = latest.get(row["variable"], (row["time"], None))
+        was = earlier.get((row["variable"], row["time"]), last if row["time"] > end else None)
+        change = {"variable": row["variable"], "old": was, "new": row["value"]}
+        if was != row["value"]:
+            if change != previous:
+                changes.append(change | {"from": row["time"].isoformat()})
+            changes[-1]["to"] = row["time"].isoformat()
+        previous = change
+    return changes
+
+
+def _timeline(result: Result) -> list[Row]:
+    if not result.has("timeline"):
+        return []
+    table: pa.Table = result.table("timeline", ["variable", "time", "value"])
+    return table.take(
+        pc.sort_indices(table, [("variable", "ascending"), ("time", "ascending")])
+    ).to_pylist()
