@@ -1,8 +1,8 @@
 """The cluster options that `run`, `submit` and `doctor` share."""
 
 import functools
-import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -69,25 +69,32 @@ def with_cluster_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def with_options(*arguments: Any, **options: Any) -> None:
-        given = {name: options.pop(name, None) for name in _OPTIONS}
-        flags = {name: value for name, value in given.items() if value not in (None, [])}
-        command(*arguments, cluster=flags, **options)
+        others = {name: value for name, value in options.items() if name not in _OPTIONS}
+        command(*arguments, cluster=cluster_flags(options), **others)
 
-    signature = inspect.signature(command, eval_str=True)
-    parameters = [each for name, each in signature.parameters.items() if name != "cluster"]
+    added = []
     for name, (flag, kind, metavar, panel, text) in _OPTIONS.items():
         option = typer.Option(
             flag, metavar=metavar, help=text, rich_help_panel=panel, show_default=False
         )
-        annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
-        parameters.append(
-            inspect.Parameter(
-                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
-            )
-        )
-    with_options.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    with_options.__annotations__ = {each.name: each.annotation for each in parameters}
-    return with_options
+        annotation = Annotated[kind | None, option]
+        added.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+    return replace_parameter(with_options, "cluster", added)
+
+
+def cluster_flags(options: dict[str, Any]) -> ClusterFlags:
+    return {name: options[name] for name in _OPTIONS if options.get(name) not in (None, [])}
+
+
+def replace_parameter(
+    command: Callable[..., None], name: str, options: Iterable[Parameter]
+) -> Callable[..., None]:
+    """Show Typer `options` in place of one of a command's parameters."""
+    kept = [each for each in signature(command).parameters.values() if each.name != name]
+    parameters = [*kept, *(each.replace(kind=Parameter.KEYWORD_ONLY) for each in options)]
+    command.__dict__["__signature__"] = Signature(parameters)
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    return command
 
 
 def overlay(settings: ClusterSettings, flags: ClusterFlags) -> ClusterSettings:
@@ -106,17 +113,3 @@ def overlay(settings: ClusterSettings, flags: ClusterFlags) -> ClusterSettings:
     except msgspec.ValidationError as error:
         raise InputError(f"cluster options: {error}".replace("`$.", "`")) from None
     return laid.relative_to(Path.cwd())
-
-
-def as_arguments(flags: ClusterFlags) -> list[str]:
-    """The command line that gives these flags."""
-    arguments = []
-    for name, value in flags.items():
-        flag = _OPTIONS[name][0]
-        if isinstance(value, bool):
-            arguments.append(flag.split("/")[not value])
-        else:
-            arguments += [
-                f"{flag}={each}" for each in (value if isinstance(value, list) else [value])
-            ]
-    return arguments

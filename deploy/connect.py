@@ -12,12 +12,11 @@ from typing import Any
 
 import dask
 from dask.system import CPU_COUNT
-from distributed import Client, KilledWorker, LocalCluster, performance_report
-from distributed.client import FutureCancelledError, FuturesCancelledError
+from distributed import Client, LocalCluster, performance_report
 from distributed.comm import CommClosedError
 from distributed.utils import silence_logging_cmgr
 
-from .errors import ClusterError
+from .errors import FIX_ENVIRONMENT, ClusterError
 from .knob import GlobalKnob
 from .policy import Limits
 from .remote import ClusterRunner
@@ -29,7 +28,6 @@ from .watch import Watch
 
 LOOPBACK = "127.0.0.1"
 POOL_WORKERS = (1, 10)  # The paper's runs also had ten at most.
-FIX_ENVIRONMENT = "give workers this environment, with --python, --environment or --container"
 
 _CONFIG = {
     # Dask blames a task for each worker that dies under it, and pools evict at will.
@@ -122,14 +120,13 @@ def connected(
             say=say,
             on_progress=on_progress,
         )
-        with _as_cluster_errors(), ExitStack() as reporting:
+        with ExitStack() as reporting:
             stack.callback(_close_quietly, runner)
             if knob:
                 runner.record("cluster", "start", "the run begins", workers=limits.minimum)
             watch.wait_for_a_worker()
             if settings.performance_report:
-                report = performance_report(settings.performance_report, mode="inline")
-                reporting.enter_context(report)
+                reporting.enter_context(_performance_report(settings.performance_report))
             yield runner
             if knob:
                 runner.record("cluster", "release", "the work is done", workers=0)
@@ -165,6 +162,18 @@ def _check_report_path(path: str | None) -> None:
             raise ClusterError(f"cannot write {path}: {error.strerror}") from None
 
 
+@contextmanager
+def _performance_report(path: str) -> Iterator[None]:
+    """Dask's page, with its scripts inside. A failed run gets one too, if its scheduler is up."""
+    report = performance_report(path, mode="inline")
+    report.__enter__()
+    try:
+        yield
+    finally:
+        with suppress(CommClosedError):
+            report.__exit__(None, None, None)
+
+
 def _close_quietly(runner: ClusterRunner) -> None:
     with suppress(OSError):  # A scheduler that is gone holds nothing of ours.
         runner.close()
@@ -176,21 +185,6 @@ def _starting(settings: ClusterSettings) -> Iterator[None]:
         yield
     except (OSError, RuntimeError, TypeError) as error:
         raise ClusterError(f"cannot use the cluster {settings.kind}: {error}") from error
-
-
-@contextmanager
-def _as_cluster_errors() -> Iterator[None]:
-    try:
-        yield
-    except KilledWorker as error:
-        raise ClusterError(
-            f"{error.allowed_failures + 1} workers died running the same task, "
-            "most likely for want of memory: raise --memory"
-        ) from error
-    except ImportError as error:
-        raise ClusterError(f"{error} on the cluster: {FIX_ENVIRONMENT}") from error
-    except (CommClosedError, FutureCancelledError, FuturesCancelledError) as error:
-        raise ClusterError("the scheduler went away or cancelled the work") from error
 
 
 @contextmanager

@@ -28,7 +28,7 @@ from .knob import GlobalKnob
 from .policy import Limits, Scale
 from .runner import Progress, Runner, Steps, bag_of, merged_graph, task_name
 from .tasks import FilesUnseen, Outcome, Parcel, Sighting
-from .watch import Watch
+from .watch import Watch, as_cluster_errors
 
 _SHELVE_FROM = 32_000  # Bytes. Larger values go to each worker once, not with every task.
 
@@ -98,6 +98,7 @@ class ClusterRunner(Runner):
         pairs = zip(held, outcomes, strict=True)
         return HeldBlocks(self, stage, [Held(at, each.value, each.worker) for at, each in pairs])
 
+    @as_cluster_errors()
     def record(self, stage: str, action: str, reason: str, **details: Any) -> None:
         super().record(stage, action, reason, **details)
         self.client.log_event("truthsift", self.decisions[-1])
@@ -105,7 +106,7 @@ class ClusterRunner(Runner):
     def run_round(
         self, stage: str, number: int, blocks: Sequence[Held], function: Step, shared: Any
     ) -> list[Any]:
-        name = task_name(f"{stage} round {number}")
+        name = task_name(f"{stage} {number}")
         advance = partial(tasks.advance, self._pack(function), self._pack(shared))
         steps = [
             Task((name, index), advance, TaskRef(held.block.key))
@@ -225,6 +226,7 @@ class ClusterRunner(Runner):
         bag = bag_of(stage, call)
         return self._fetch(self._submit(dict(bag.dask), bag.__dask_keys__()))
 
+    @as_cluster_errors()
     def _submit(self, graph: dict[Key, Any], keys: Sequence[Any]) -> list[Future]:
         return self.client.get(graph, list(keys), sync=False, fifo_timeout="0ms") if keys else []
 
@@ -236,11 +238,13 @@ class ClusterRunner(Runner):
 
         return asyncio.run_coroutine_threadsafe(gather(), self.client.loop.asyncio_loop)
 
+    @as_cluster_errors()
     def _result(self, fetch: futures.Future[Any]) -> Any:
         while not futures.wait([fetch], timeout=0.25).done:
             self._watch.check()
         return fetch.result()
 
+    @as_cluster_errors()
     def _pack(self, value: Any) -> Parcel:
         parcel = _inline(value)
         if len(parcel.content) < _SHELVE_FROM:

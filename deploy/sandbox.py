@@ -55,7 +55,7 @@ def start_script(settings: ClusterSettings, request: Request) -> str:
     digest = "none" if settings.shared_filesystem is False else bootstrap.digest(_ROOT)
     lines = [
         "scratch=$PWD",
-        f"export TRUTHSIFT_DIGEST={digest} POLARS_MAX_THREADS={request.cores}",
+        f"export TRUTHSIFT_DIGEST={digest}",
         "export DASK_DISTRIBUTED__WORKER__MEMORY__PAUSE=False",
         'export DASK_TEMPORARY_DIRECTORY="$scratch"',
     ]

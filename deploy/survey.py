@@ -9,22 +9,8 @@ from importlib import metadata
 
 from .tasks import Sighting, first_unseen
 
-# What stages need on a worker: each distribution and its module.
-PACKAGES = {
-    "dask": "dask",
-    "distributed": "distributed",
-    "msgspec": "msgspec",
-    "nltk": "nltk",
-    "numba": "numba",
-    "numpy": "numpy",
-    "polars": "polars",
-    "pyarrow": "pyarrow",
-    "PyStemmer": "Stemmer",
-    "sparse": "sparse",
-    "truthsift": "truthsift.pipeline",
-    "vaderSentiment": "vaderSentiment",
-    "zstandard": "zstandard",
-}
+# What stages need on a worker.
+PACKAGES = "dask distributed msgspec numba numpy pyarrow PyStemmer sparse truthsift".split()  # noqa: SIM905
 # Messages and pickled functions do not pass between different versions of these.
 _MUST_MATCH = ("Python", "dask", "distributed", "truthsift")
 

@@ -1,15 +1,42 @@
 """Watches for workers while a run waits, so that it fails with a reason instead of hanging."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from time import monotonic, sleep
 from typing import Protocol
 
-from distributed import Client
+from distributed import Client, KilledWorker
+from distributed.client import ClosedClientError, FutureCancelledError, FuturesCancelledError
+from distributed.comm import CommClosedError
 
-from .errors import ClusterError
+from .errors import FIX_ENVIRONMENT, ClusterError
 
 _FRESH = 0.2  # Seconds for which the scheduler's list of workers is trusted.
 _REMIND = 60.0
+
+
+_GONE = "the scheduler went away, or cancelled the work"
+
+
+@contextmanager
+def as_cluster_errors() -> Iterator[None]:
+    """Put the cluster's own failures in a user's terms. A task's error passes as it is."""
+    try:
+        yield
+    except KilledWorker as error:
+        raise ClusterError(
+            f"{error.allowed_failures + 1} workers died running the same task, "
+            "most likely for want of memory: raise --memory"
+        ) from error
+    except ImportError as error:
+        raise ClusterError(f"{error} on the cluster: {FIX_ENVIRONMENT}") from error
+    except (
+        ClosedClientError,
+        CommClosedError,
+        FutureCancelledError,
+        FuturesCancelledError,
+    ) as error:
+        raise ClusterError(_GONE) from error
 
 
 class Supply(Protocol):
@@ -36,9 +63,12 @@ class Watch:
     def threads(self) -> dict[str, int]:
         """Each worker's threads, by its address."""
         if self._client.status != "running":
-            raise ClusterError("the connection to the scheduler was lost")
+            raise ClusterError(_GONE)
         if monotonic() - self._asked > _FRESH:
-            self._threads, self._asked = self._client.nthreads(), monotonic()
+            try:
+                self._threads, self._asked = self._client.nthreads(), monotonic()
+            except OSError as error:
+                raise ClusterError(_GONE) from error
         return self._threads
 
     def check(self) -> None:
