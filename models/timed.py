@@ -9,6 +9,7 @@ import numpy as np
 
 from ..data.arrays import Floats, Ints
 from ..data.errors import InputError
+from ..data.grouping import lookup
 from ..data.variables import Constraint
 
 UNKNOWN = -1  # in place of a value's code
@@ -77,18 +78,21 @@ class Timelines:
     value_then: Ints  # from the reports up to the end of the interval alone
     probability_then: Floats
 
+    def rows(self, variable: Ints, interval: Ints) -> Ints:
+        """The row that holds for each pair, or -1 before a variable's first report."""
+        span = max(self.interval.max(initial=0), np.max(interval, initial=0)) + 1
+        wanted = np.asarray(variable, np.int64) * span + interval
+        row = np.searchsorted(self.variable * span + self.interval, wanted, side="right") - 1
+        return np.where(lookup(self.variable, row) == variable, row, -1)
+
     def at(self, variable: Ints, interval: Ints) -> "Timelines":
         """The estimates for these pairs: UNKNOWN and NaN before a variable's first report."""
-        span = max(self.interval.max(initial=0), np.max(interval, initial=0)) + 1
-        keys = self.variable * span + self.interval
-        # One past the row that holds, so that 0 can stand for none.
-        row = np.searchsorted(keys, np.asarray(variable, np.int64) * span + interval, side="right")
-        row = np.where(np.append(-1, self.variable)[row] == variable, row, 0)
+        row = self.rows(variable, interval)
         return Timelines(
             variable=variable,
             interval=interval,
-            value=np.append(UNKNOWN, self.value)[row],
-            probability=np.append(np.nan, self.probability)[row],
-            value_then=np.append(UNKNOWN, self.value_then)[row],
-            probability_then=np.append(np.nan, self.probability_then)[row],
+            value=lookup(self.value, row, UNKNOWN),
+            probability=lookup(self.probability, row, np.nan),
+            value_then=lookup(self.value_then, row, UNKNOWN),
+            probability_then=lookup(self.probability_then, row, np.nan),
         )
