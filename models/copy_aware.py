@@ -50,6 +50,7 @@ class CopyAware(IterativeMethod):
         weight = independence(facts)
         if observations.weight is not None:
             weight = weight * observations.weight[facts.row]
+        self.claim_weights_ = weight
         if observations.numbers is not None:
             return self._measure(facts, weight, observations.numbers[facts.value])
         labels = np.count_nonzero(np.bincount(facts.value))

@@ -5,6 +5,8 @@ A method of one's own is a subclass of `Method`. It is found after `register`, a
 """
 
 from difflib import get_close_matches
+from math import isfinite
+from numbers import Integral, Real
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -39,6 +41,8 @@ DYNAMIC = {
     "recursive-em": "baselines.recursive:RecursiveEM",
     "recursive-map": "baselines.recursive:RecursiveMAP",
     "ca-dtd": "baselines.markov:TableCADTD",
+    "weighted-ca-dtd": "baselines.markov:TableWeightedCADTD",
+    "copy-aware-ca-dtd": "persistent:CopyAwareCADTD",
 }
 _BUILT_IN = STATIC | DYNAMIC
 _registered: dict[str, "type[Method]"] = {}
@@ -71,7 +75,13 @@ def create(name: str, **settings: Any) -> "Method":
         found = _registered.get(name) or _import(name)
     if not (isinstance(found, type) and issubclass(found, Method)):
         raise InputError(f"{name!r} is not a subclass of truthsift.models.method.Method")
-    return found().set_params(**settings)
+    method = found()
+    for key, usual in method.get_params().items():
+        given = settings.get(key, usual)
+        kind, word = (Integral, "whole number") if type(usual) is int else (Real, "number")
+        if type(usual) in (int, float) and not (isinstance(given, kind) and isfinite(given)):
+            raise InputError(f"{name}: {key} must be a {word}, not {given!r}")
+    return method.set_params(**settings)
 
 
 def _import(name: str) -> Any:

@@ -1,0 +1,84 @@
+"""`truthsift resolve`: the true values in a table of conflicting ones."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from ..models.registry import DYNAMIC, STATIC
+from . import reading
+from .settings import parse_settings
+
+
+def resolve(
+    table: Annotated[
+        str, Argument(help="A CSV, Excel, Parquet or JSON file: source, object, value and time.")
+    ],
+    out: Annotated[Path, Option(help="The result folder.", show_default=False)],
+    method: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help=f"{', '.join(STATIC)}; with time also {', '.join(DYNAMIC)}.",
+            show_default="copy-aware, or with time copy-aware-ca-dtd",
+        ),
+    ] = None,
+    parameter: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="A parameter of the method, as in max_iter=50."),
+    ] = None,
+    values: Annotated[
+        Literal["auto", "categories", "numbers"],
+        Option(help="Choose among the values given, or average them as measurements."),
+    ] = "auto",
+    interval: Annotated[
+        str | None, Option(help="Such as 15m or 1d.", show_default="the table's own step")
+    ] = None,
+    constraints: Annotated[
+        Path | None, Option(metavar="FILE", help="A TOML file of constraints on changes.")
+    ] = None,
+    complementary: Annotated[
+        list[str] | None,
+        Option(metavar="SOURCE", help="A source that is an outlet or agency. Can be repeated."),
+    ] = None,
+    column: reading.Column = None,
+    encoding: reading.Encoding = None,
+    timezone: reading.Timezone = None,
+    date_order: reading.Dates = None,
+) -> None:
+    """Find the true values, and the reliable sources, in a table of conflicting values.
+
+    \b
+    Examples:
+      truthsift resolve answers.csv --out result
+      truthsift resolve answers.csv --out result --method dawid-skene --column source=judge
+      truthsift resolve tolls.csv --out result --interval 1h --constraints rules.toml
+    """
+    read = reading.read_options(
+        column=column, encoding=encoding, timezone=timezone, date_order=date_order
+    )
+    from ..pipeline import resolution, table_rules
+
+    result = resolution.resolve(
+        table,
+        out,
+        method=method,
+        parameters=parse_settings(parameter),
+        values=values,
+        interval=interval,
+        complementary=complementary or (),
+        read=read,
+        **table_rules.load_rules(constraints) if constraints else {},
+    )
+    counts, settings, rounds = (result.record[key] for key in ("counts", "settings", "convergence"))
+    notes = {
+        "Found {truths:,} truths in {rows:,} rows from {sources:,} sources.": True,
+        "{skipped:,} rows had no value.": counts["skipped"],
+        "{superseded:,} rows gave way to another from the same source.": counts["superseded"],
+        "The values were averaged as measurements.": settings["values"] == "numbers",
+        f"The method had not settled after {rounds['rounds']} rounds.": not rounds["converged"],
+    }
+    for note in filter(notes.get, notes):
+        typer.echo(note.format(**counts))
+    typer.echo(f"Wrote {out / 'truths.csv'} and {out / 'sources.csv'}")

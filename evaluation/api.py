@@ -1,0 +1,188 @@
+"""The public `evaluate`: a result, or a list of methods, against labels."""
+
+from collections.abc import Callable, Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from ..data.errors import InputError
+from ..data.folder import RECORD
+from ..models import registry
+from ..pipeline.api import run
+from ..pipeline.resolution import resolve
+from ..pipeline.result import Result
+from .claims import Rejudge, labelled_posts, score_threads, subsets, threads_of
+from .labels import Labels, read_labels
+from .posts import score_posts
+from .protocols import ON_TIMELINES, Protocol, at_best, expand
+from .scores import Evaluation, Row
+from .values import score_timeline, score_truths
+
+# The same input again, with another method and its parameters.
+Again = Callable[[str, dict[str, Any]], Result]
+
+
+def evaluate(
+    subject: Any,
+    labels: Any,
+    *,
+    methods: Sequence[str] = (),
+    protocol: Protocol = "default",
+    resamples: int = 1000,
+    **settings: Any,
+) -> Evaluation:
+    """Score `subject`, and each of `methods` on the same input. "all" names every built-in one.
+
+    `subject` is a result or its folder. It may also be what `run` takes or, for labels of objects,
+    what `resolve` takes; that is then run with `settings`. Comparing methods on timelines or tables
+    needs such an input. `labels` is what `read_labels` takes.
+    """
+    if protocol not in ("default", "paper"):
+        raise InputError(f"the protocol is 'default' or 'paper', not {protocol!r}")
+    labels, methods = read_labels(labels), [methods] if isinstance(methods, str) else methods
+    for name in expand(methods, ()):
+        registry.create(name)
+    result, again = _result_of(subject, labels, settings)
+    evaluation = Evaluation()
+    tables = evaluation.tables
+    if len(labels.posts) and result.has("posts"):
+        posts = labelled_posts(result, labels)
+        if absent := (~posts["found"]).sum():
+            evaluation.notes.append(
+                f"{absent:,} labelled posts are not in the result, and count as on no claim."
+            )
+        tables["claims"] = list(_claims(result, posts, methods, protocol, resamples))
+        tables["posts"] = list(score_posts(posts))
+    if len(labels.values) and result.has("truths"):
+        tables["truths"] = list(_truths(result, again, labels.values, methods, protocol))
+    if len(labels.values) and result.has("timeline"):
+        tables["timelines"] = list(_timelines(result, again, labels.values, methods, protocol))
+    evaluation.tables = {name: rows for name, rows in tables.items() if rows}
+    if not evaluation.tables:
+        raise InputError(
+            "nothing could be scored: the labels are empty, or not of the kind that this result "
+            "holds. Posts need post_id and label; timelines and truths need labelled values"
+        )
+    scored = {row.get("method") for rows in evaluation.tables.values() for row in rows}
+    if left := [name for name in expand(methods, ()) if name not in scored]:
+        evaluation.notes.append(f"Not scored: {', '.join(left)}.")
+    if methods and not again and {"timelines", "truths"} & evaluation.tables.keys():
+        evaluation.notes.append(
+            "To compare methods on timelines or truths, give the event file or table, not a result."
+        )
+    return evaluation
+
+
+def _result_of(
+    subject: Any, labels: Labels, settings: dict[str, Any]
+) -> tuple[Result, Again | None]:
+    path = Path(subject) if isinstance(subject, str | PathLike) else None
+    if isinstance(subject, Result) or (path and (path / RECORD).exists()):
+        if settings:
+            raise InputError("settings cannot change a finished result; give its input instead")
+        return subject if isinstance(subject, Result) else Result(subject), None
+    if not len(labels.posts) and not (path and path.suffix.lower() == ".toml"):
+        return resolve(subject, **settings), lambda name, parameters: resolve(
+            subject, **settings | {"method": name, "parameters": parameters}
+        )
+    # Never into the event file's own result folder.
+    settings = settings | {"out": None, "ledger": None}
+    return _run(subject, settings), lambda name, parameters: _run(
+        subject, settings | {"timeline_method": name, "timeline_parameters": parameters}
+    )
+
+
+def _run(subject: Any, settings: dict[str, Any]) -> Result:
+    from ..pipeline.event import Event
+    from ..pipeline.job import event_of
+
+    if isinstance(subject, str | PathLike):
+        return run(event_of([subject], settings))
+    return (
+        run(subject.changed(**settings)) if isinstance(subject, Event) else run(subject, **settings)
+    )
+
+
+def _own_row(result: Result, key: str, others: Sequence[str], protocol: Protocol) -> dict[str, str]:
+    name = result.record["settings"].get(key) or "default"
+    name += " (result)" * (name in others)
+    return {"method": name} | ({"parameters": "as run"} if protocol == "paper" else {})
+
+
+def _claims(
+    result: Result, posts: pl.DataFrame, methods: Sequence[str], protocol: Protocol, resamples: int
+) -> Iterator[Row]:
+    threads = threads_of(result, posts)
+    if not len(threads):
+        return
+    names = [name for name in expand(methods, [*registry.STATIC]) if name not in registry.DYNAMIC]
+    own = _own_row(result, "method", names, protocol)
+    judged = [(own, (threads, result.record["convergence"]["converged"]))]
+    if names:
+        rejudge = Rejudge(result, threads, labelled_only=protocol == "paper")
+        judged += [rejudge.at_best(name, protocol) for name in names]
+    for method, (threads, converged) in judged:
+        for subset, part in subsets(threads):
+            yield {
+                **method,
+                "subset": subset,
+                **score_threads(part, resamples),
+                "converged": converged,
+            }
+
+
+def _truths(
+    result: Result,
+    again: Again | None,
+    labels: pl.DataFrame,
+    methods: Sequence[str],
+    protocol: Protocol,
+) -> Iterator[Row]:
+    def score(result: Result) -> Row:
+        scores = score_truths(pl.DataFrame(result.table("truths")), labels)
+        return scores | {"converged": result.record["convergence"]["converged"]}
+
+    names = expand(methods, [*registry.STATIC, *(registry.DYNAMIC if "time" in labels else ())])
+    yield {**_own_row(result, "method", names, protocol), **score(result)}
+    if not again:
+        return
+    for name in names:
+        method, scores = at_best(
+            name,
+            protocol,
+            lambda *method: score(again(*method)),
+            lambda scores: scores["accuracy"],
+        )
+        yield {**method, **scores}
+
+
+def _timelines(
+    result: Result,
+    again: Again | None,
+    labels: pl.DataFrame,
+    methods: Sequence[str],
+    protocol: Protocol,
+) -> Iterator[Row]:
+    def score(result: Result) -> list[Row]:
+        timeline = pl.DataFrame(result.table("timeline"))
+        return [
+            {"reading": name, **score_timeline(timeline, labels, column, paper=protocol == "paper")}
+            for name, column in (("hindsight", "value"), ("at the time", "value_then"))
+            if column == "value" or timeline[column].is_not_null().any()
+        ]
+
+    names = expand(methods, ON_TIMELINES) if again else []
+    own = _own_row(result, "timeline_method", names, protocol)
+    yield from ({**own, **row} for row in score(result))
+    if not again:
+        return
+    for name in names:
+        method, rows = at_best(
+            name,
+            protocol,
+            lambda *method: score(again(*method)),
+            lambda rows: rows[0]["f1"],
+        )
+        yield from ({**method, **row} for row in rows)
