@@ -56,7 +56,8 @@ def _lines(found: "Explanation") -> Iterator[str]:
             yield f"  {printable(post['text'], 400)}"
             yield f"    {printable(', '.join(filter(None, about)))}"
     for rival in found.rivals:
-        yield f"\n{rival['relation'].capitalize()} {printable(rival['claim_id'])}\n{claim_line(rival)}"
+        yield f"\n{rival['relation'].capitalize()} {printable(rival['claim_id'])}"
+        yield claim_line(rival)
     if found.other_matches:
         yield "\nOther claims that match"
     for other in found.other_matches:

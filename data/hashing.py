@@ -20,7 +20,8 @@ def string_buffers(strings: pa.Array | pa.ChunkedArray) -> tuple[Ints, Array]:
     """The offsets and bytes of Arrow strings, with the types that the kernels are compiled for."""
     if isinstance(strings, pa.ChunkedArray):
         strings = strings.combine_chunks()
-    _, offsets, data = strings.cast(pa.large_string()).buffers()
+    strings = strings.cast(pa.large_string())
+    _, offsets, data = strings.buffers()
     first = strings.offset
     bounds = np.frombuffer(offsets or bytes(8), np.int64)[first : first + len(strings) + 1]
     return bounds.copy(), np.frombuffer(memoryview(data or b"").toreadonly(), np.uint8)

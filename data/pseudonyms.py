@@ -21,6 +21,7 @@ from .identity import handle_hashes, short_codes
 
 _MENTION = r"(@|\b/?u/)[\pL\pN_]+([-.@][\pL\pN_]+)*"
 _LINK = r"(?i)(https?://|at://|\b(www|pic)\.|\b[a-z0-9-]+\.[a-z]{2,}/)\S+"
+_DROPPED = ("url", "record", "file")
 _POST_IDS = ("id", "post_id", "reply_to", "repost_of")
 
 
@@ -53,21 +54,15 @@ class Pseudonyms:
         columns = {name: self._column(name, table[name]) for name in table.column_names}
         return pa.Table.from_pydict(columns, table.schema)
 
-    def record(self, value: Any, handles: list[str], posts: list[str]) -> Any:
-        """Plain data, with these handles and post ids replaced wherever they stand as words."""
-        if isinstance(value, dict):
-            return dict(self.record([list(pair) for pair in value.items()], handles, posts))
-        if isinstance(value, list | tuple):
-            return [self.record(item, handles, posts) for item in value]
-        if not isinstance(value, str) or not (handles or posts):
-            return value
-
-        def code(match: re.Match[str]) -> str:
-            column = pa.chunked_array([[match[0]]])
-            return self._column("id" if match[0] in posts else "source", column)[0].as_py()
-
-        names = sorted({*(name.lstrip("@") for name in handles), *posts}, key=len, reverse=True)
-        return re.sub(rf"(?i)(?<!\w)({'|'.join(map(re.escape, names))})(?!\w)", code, value)
+    def names(self, handles: list[str], posts: list[str]) -> dict[str, str]:
+        """The pseudonym of each handle, without its `@`, and of each post id."""
+        handles = [handle.lstrip("@") for handle in handles]
+        codes = [
+            code
+            for column, names in (("source", handles), ("id", posts))
+            for code in self._column(column, pa.chunked_array([names], pa.string())).to_pylist()
+        ]
+        return dict(zip(handles + posts, codes, strict=True))
 
     def _column(self, name: str, values: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
         if name in _POST_IDS:
@@ -77,7 +72,19 @@ class Pseudonyms:
         if name == "text":
             values = pc.replace_substring_regex(values, _LINK, "[link]")
             return pc.replace_substring_regex(values, _MENTION, "@someone")
-        return pa.nulls(len(values), values.type) if name in ("url", "record") else values
+        return pa.nulls(len(values), values.type) if name in _DROPPED else values
 
     def _codes(self, prefix: str, hashes: Hashes, values: pa.ChunkedArray) -> pa.ChunkedArray:
         return pc.if_else(values.is_valid(), short_codes(prefix, self.hide(hashes)), None)
+
+
+def renamed(value: Any, names: dict[str, str]) -> Any:
+    """Plain data, with each of `names` replaced wherever it stands as a word."""
+    if isinstance(value, dict):
+        return {key: renamed(item, names) for key, item in value.items()}
+    if isinstance(value, list):
+        return [renamed(item, names) for item in value]
+    if not isinstance(value, str) or not names:
+        return names.get(str(value), value)
+    longest_first = map(re.escape, sorted(names, key=len, reverse=True))
+    return re.sub(rf"(?<!\w)({'|'.join(longest_first)})(?!\w)", lambda m: names[m[0]], value)

@@ -1,7 +1,9 @@
 """What every method shares: scikit-learn's parameter protocol, one loop and one stopping rule."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -21,14 +23,23 @@ class Estimator:
         return {setting.name: getattr(self, setting.name) for setting in fields(self)}
 
     def set_params(self, **params: Any) -> Self:
-        known = self.get_params()
+        known = {setting.name: setting.default for setting in fields(self)}
         for name, value in params.items():
             if name not in known:
                 raise InputError(
                     f"{type(self).__name__} has no setting {name!r}; it has: {', '.join(known)}"
                 )
+            if isinstance(known[name], int | float) and not _fits(value, known[name]):
+                raise InputError(
+                    f"the setting {name} takes a value like {known[name]}, not {value!r}"
+                )
             setattr(self, name, value)
         return self
+
+
+def _fits(value: Any, example: float) -> bool:
+    kind = Integral if isinstance(example, int) else Real
+    return isinstance(value, kind) and math.isfinite(value)
 
 
 @dataclass

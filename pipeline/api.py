@@ -73,7 +73,7 @@ def run_jobs(jobs: Sequence[Job], listener: Listener) -> Iterator[Result | Excep
                 from .stages import Stages
 
                 cache = cache or stack.enter_context(open_cache())
-                stages = Stages(job, cache, listener)
+                stages = Stages(job, cache)
                 inputs = [
                     Path(f.location) for j in jobs for f in j.files + j.complementary if f.shared
                 ]

@@ -57,7 +57,7 @@ def _shared_posts(old: Result, new: Result) -> list[tuple[str, str]]:
 
 
 def _changed_values(old: Result, new: Result) -> list[Row]:
-    """Each stretch in which a variable differs. Past its end, the old timeline's last value holds."""
+    """Each stretch in which a variable differs. The old timeline's last value holds after it."""
     earlier = {(row["variable"], row["time"]): row["value"] for row in _timeline(old)}
     latest = {variable: (time, value) for (variable, time), value in earlier.items()}
     changes: list[Row] = []

@@ -134,18 +134,20 @@ def load_event(path: str | Path) -> Event:
 
 
 def _checked(settings: Mapping[str, Any]) -> Event:
-    plain = {key: _plain(key, value) for key, value in settings.items()}
     try:
-        return msgspec.convert(plain, Event)
+        return msgspec.convert(_plain(dict(settings), Event()), Event)
     except msgspec.ValidationError as error:
         raise InputError(_explained(str(error))) from None
 
 
-def _plain(key: str, value: Any) -> Any:
-    if isinstance(value, Path | date):
-        value = str(value)
-    is_list = isinstance(getattr(Event(), key, None), tuple)
-    return [value] if is_list and isinstance(value, str | dict) else value
+def _plain(value: Any, default: Any) -> Any:
+    """Paths and dates as text, and one item where a list is due as a list of one."""
+    if isinstance(default, tuple):
+        items = value if isinstance(value, list | tuple) else [value]
+        return [_plain(item, None) for item in items]
+    if isinstance(default, msgspec.Struct) and isinstance(value, dict):
+        return {key: _plain(item, getattr(default, key, None)) for key, item in value.items()}
+    return str(value) if isinstance(value, Path | date) else value
 
 
 def _explained(problem: str) -> str:

@@ -1,13 +1,10 @@
 """One run from files to result folder: the stages in order, each reused if it is in the cache."""
 
 import os
-import platform
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -21,6 +18,7 @@ from ..data.results import write_table
 from ..data.times import parse_time
 from ..deploy.runner import Runner
 from ..report.page import render
+from ..scoring.proposals import propose_variables
 from ..scoring.text_models import TextModels
 from . import textwork
 from .accounting import Accounts, limits, no_posts
@@ -28,31 +26,32 @@ from .analyst import Analyst
 from .batches import ScoredBatch
 from .cache import Cache, key_of
 from .corpus import assemble
-from .highlights import highlights
-from .job import Job, settings_of
-from .progress import Listener
+from .job import Job, runs_users_code
 from .reading import Read, Reader
+from .record import highlights, provenance, pseudonymized
 from .reports import Reports
 from .reputation import Reputation
-from .shown import encode_part, load_part, scored_batches
+from .shown import encode_part, fetch, load_part, scored_batches
 from .tables import build_tables, claim_ids
 from .textwork import Scored, score_posts
+from .timelines import TimelineTables, build_timelines, timeline_model
 from .verdicts import Verdicts, judge, method_of
 
-_PACKAGES = ("truthsift", "dask", "numba", "numpy", "pyarrow", "sparse")
+Tables = dict[str, pa.Table]
 
 
 class Stages:
     """Creating it checks the settings; `run` does the work."""
 
-    def __init__(self, job: Job, cache: Cache, listener: Listener) -> None:
-        self.job, self.event, self.cache, self.listener = job, job.event, cache, listener
-        self.method = method_of(job.event)
+    def __init__(self, job: Job, cache: Cache) -> None:
+        self.job, self.event, self.cache = job, job.event, cache
+        timeline_model(job.event.timeline_method, job.event.timeline_parameters)
+        parameters = method_of(job.event).get_params()
         self.models = TextModels.load(job.event.models)
         self.pseudonyms = Pseudonyms.of_user() if job.event.pseudonymize else None
         self.as_of = job.event.as_of and parse_time(str(job.event.as_of), job.event.read)
-        self.timings: dict[str, float] = {}
         self.notes: list[str] = []
+        self.record = provenance(job, parameters, self.models.fingerprint) | {"timings": {}}
 
     def run(self, runner: Runner) -> None:
         self.runner, self.earlier_decisions = runner, len(runner.decisions)
@@ -66,63 +65,37 @@ class Stages:
 
     def _run(self) -> None:
         with self._timed("read"):
-            reads = self._read()
-            accounts = Accounts.of(reads)
-            accounts.check(self.job)
+            reads, news = self._read()
         with self._timed("claims"):
-            scored = self._score(reads, accounts)
-            self.notes += [*accounts.notes, *limits(scored.corpus), *scored.notes]
-            batches = scored_batches([batch for read in reads for batch in read.batches], scored)
+            scored, rejects = self._score(reads + news)
+            batches = scored_batches([b for read in reads + news for b in read.batches], scored)
             ids = claim_ids(scored, self.event.track, batches, self.pseudonyms, self.each)
         analyst = Analyst(self.event, scored.corpus, self.notes.append)
+        with self._timed("timelines"):
+            timelines = self._follow(scored, batches, ids, news, analyst)
         with self._timed("verdicts"):
             reports = Reports.of(scored)
             verdicts = judge(scored, reports, analyst, self.runner)
-        with replacing(self.job.out) as draft:
-            with self._timed("results"):
-                tables, spread_seconds = build_tables(
-                    scored, reports, verdicts, ids, batches, analyst, self.each
-                )
-                tables["rejects"] = accounts.rejects
-                self._enter_in_ledger(scored, reports, verdicts, tables["sources"]["source"])
-                if self.pseudonyms:
-                    tables = {name: self.pseudonyms.table(table) for name, table in tables.items()}
-                written = self.threads.map(partial(write_table, draft), tables, tables.values())
-                self._write_posts(draft / "posts.parquet", batches, scored, ids)
-                list(written)
-            record = self._record(reads, accounts, scored) | {
-                "convergence": {
-                    **vars(verdicts.convergence),
-                    "rounds": verdicts.convergence.rounds,
-                },
-                "highlights": highlights(tables),
-                "spread_seconds": spread_seconds,
-            }
-            with self._timed("report"):
-                (draft / "report.html").write_text(render(tables, record), "utf-8")
-            write_record(draft, record | {"fingerprint": self.job.seal()})
-
-    def _enter_in_ledger(
-        self, scored: Scored, reports: Reports, verdicts: Verdicts, handles: pa.ChunkedArray
-    ) -> None:
-        if self.event.ledger and not self.as_of:  # a replay must not undo what was learned since
-            rows = reports.last
-            Reputation(Path(self.event.ledger), scored.corpus).enter(
-                self.event.name or self.job.out.name,
-                handles,
-                reports.source[rows],
-                reports.credibility[rows],
-                verdicts.probability[reports.claim[rows]],
+            convergence = verdicts.convergence
+            self.record["convergence"] = vars(convergence) | {"rounds": convergence.rounds}
+        with self._timed("tables"):
+            tables, self.record["spread_seconds"] = build_tables(
+                scored, reports, verdicts, ids, batches, analyst, self.each
             )
+            self._enter_in_ledger(scored, reports, verdicts, tables["sources"]["source"])
+        self._write(tables | timelines | {"rejects": rejects}, batches, scored, ids)
 
-    def _read(self) -> list[Read]:
+    def _read(self) -> tuple[list[Read], list[Read]]:
+        """The posts, and those of the complementary sources."""
         job, paper = self.job, self.event.scoring == "paper"
         reader = Reader(self.event.read, self.models, paper, self.cache, self.runner)
         posts = reader.files(job.files) if job.frame is None else [reader.frame(job.frame)]
-        self.news = reader.files(job.complementary) if job.complementary else []
-        return posts + self.news
+        return posts, reader.files(job.complementary) if job.complementary else []
 
-    def _score(self, reads: list[Read], accounts: Accounts) -> Scored:
+    def _score(self, reads: list[Read]) -> tuple[Scored, pa.Table]:
+        accounts = Accounts.of(reads)
+        accounts.check(self.job)
+
         def compute() -> Scored:
             stored = [batch for read in reads for batch in read.batches]
             as_of = round(self.as_of.timestamp() * 1e6) if self.as_of else None
@@ -133,41 +106,105 @@ class Stages:
 
         settings = [getattr(self.event, name) for name in textwork.SETTINGS]
         self.text_key = key_of("claims", [read.key for read in reads], settings)
-        return self.cache.reuse(self.text_key, compute)
-
-    def _write_posts(
-        self, folder: Path, batches: list[ScoredBatch], scored: Scored, ids: pa.Array
-    ) -> None:
-        folder.mkdir()
-        tasks = [(batch, scored.copy[batch.rank]) for batch in batches]
-        encode = partial(encode_part, ids, self.pseudonyms)
-        for number, part in enumerate(self.runner.map("write", tasks, encode, load=load_part)):
-            (folder / f"part-{number:05}.parquet").write_bytes(part)
-
-    def _record(self, reads: list[Read], accounts: Accounts, scored: Scored) -> dict[str, Any]:
-        copies = {"copies": int(np.count_nonzero(scored.copy)), "claims": scored.claims}
-        method = {
-            "method": self.event.method or "corroboration",
-            "parameters": self.method.get_params(),
-        }
-        return {
-            "name": self.event.name or self.job.out.name,
-            "created": datetime.now(UTC).isoformat(timespec="seconds"),
-            "counts": accounts.counts(scored.corpus) | copies,
-            "skipped": dict(accounts.skipped_with(scored.corpus)),
+        scored = self.cache.reuse(self.text_key, compute)
+        self.notes += [*accounts.notes, *limits(scored.corpus), *scored.notes]
+        found = {"copies": int(np.count_nonzero(scored.copy)), "claims": scored.claims}
+        self.record |= {
+            "inputs": [file for read in reads for file in read.files],
             "formats": dict(accounts.formats),
+            "counts": accounts.counts(scored.corpus) | found,
+            "skipped": dict(accounts.skipped_with(scored.corpus)),
+        }
+        return scored, accounts.rejects
+
+    def _follow(
+        self,
+        scored: Scored,
+        batches: list[ScoredBatch],
+        ids: pa.Array,
+        news: list[Read],
+        analyst: Analyst,
+    ) -> Tables:
+        event = self.event
+        if not event.variable:
+            return {}
+        named = np.flatnonzero(analyst.sources("complementary_sources"))
+        own = {batch.path for read in news for batch in read.batches}
+        filed = [batch.scores.source for batch in batches if batch.stored.path in own]
+        outlets = np.unique(np.concatenate([named, *filed]))
+        if len(outlets) and outlets[0] < 0:
+            self.notes.append("Complementary posts that name no source count as ordinary posts.")
+            outlets = outlets[1:]
+
+        def compute() -> TimelineTables:
+            names = fetch(batches, scored, named[:0], self.each).handles if len(outlets) else ()
+            return build_timelines(
+                batches,
+                event.variable,
+                event.interval,
+                self.runner,
+                complementary={code: str(names[code]) for code in outlets.tolist()},
+                claims=ids.to_pylist(),
+                method=event.timeline_method,
+                parameters=event.timeline_parameters,
+                scoring=event.scoring,
+            )
+
+        method = event.timeline_method, event.timeline_parameters, event.pseudonymize
+        key = key_of(
+            "timelines", self.text_key, event.variable, event.interval, outlets.tolist(), method
+        )
+        built = dict(vars(compute() if runs_users_code(event) else self.cache.reuse(key, compute)))
+        self.record["timelines"] = built.pop("summary")
+        self.notes += self.record["timelines"].pop("notes")
+        return built
+
+    def _enter_in_ledger(
+        self, scored: Scored, reports: Reports, verdicts: Verdicts, handles: pa.ChunkedArray
+    ) -> None:
+        if self.event.ledger and not self.as_of:  # a replay must not undo what was learned since
+            rows = reports.last
+            truth = verdicts.probability[reports.claim[rows]]
+            Reputation(Path(self.event.ledger), scored.corpus).enter(
+                self.record["name"], handles, reports.source[rows], reports.credibility[rows], truth
+            )
+
+    def _write(
+        self, tables: Tables, batches: list[ScoredBatch], scored: Scored, ids: pa.Array
+    ) -> None:
+        if self.pseudonyms:
+            tables = {name: self.pseudonyms.table(table) for name, table in tables.items()}
+        with replacing(self.job.out) as draft:
+            with self._timed("write"):
+                written = self.threads.map(partial(write_table, draft), tables, tables.values())
+                (draft / "posts.parquet").mkdir()
+                tasks = [(batch, scored.copy[batch.rank]) for batch in batches]
+                encode = partial(encode_part, ids, self.pseudonyms)
+                for number, part in enumerate(
+                    self.runner.map("write", tasks, encode, load=load_part)
+                ):
+                    (draft / f"posts.parquet/part-{number:05}.parquet").write_bytes(part)
+                list(written)
+            with self._timed("report"):
+                record = self._finished_record(tables)
+                (draft / "report.html").write_text(render(tables, record), "utf-8")
+            write_record(draft, record | {"fingerprint": self.job.seal()})
+
+    def _finished_record(self, tables: Tables) -> dict[str, Any]:
+        claims, proposed = tables["claims"], ""
+        if not self.event.variable:
+            proposed = propose_variables(claims["text"], claims["posts"].to_numpy())
+        record = self.record | {
             "notes": list(dict.fromkeys(self.notes)),
-            "settings": settings_of(self.event) | method,
-            "inputs": [described for read in reads for described in read.files],
-            "versions": {name: version(name) for name in _PACKAGES}
-            | {"python": platform.python_version(), "models": self.models.fingerprint},
-            "timings": self.timings,
+            "highlights": highlights(tables),
+            "proposed_variables": proposed,
             "cluster": {"kind": self.event.cluster.kind, "workers": self.runner.workers},
             "decisions": self.runner.decisions[self.earlier_decisions :],
         }
+        return pseudonymized(record, self.event, self.pseudonyms) if self.pseudonyms else record
 
     @contextmanager
     def _timed(self, stage: str) -> Iterator[None]:
         started = perf_counter()
         yield
-        self.timings[stage] = round(perf_counter() - started, 3)
+        self.record["timings"][stage] = round(perf_counter() - started, 3)

@@ -1,0 +1,173 @@
+import re
+
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+
+from truthsift.data.errors import InputError
+from truthsift.pipeline import diff, load_event, run
+
+TEXTS = {
+    "ann": "The Tarn bridge has collapsed into the river, police confirm",
+    "bob": "Tarn bridge collapsed this morning and is now in the river https://x.example/bob/1",
+    "cat": "Police say the Tarn bridge collapsed minutes ago",
+    "dan": "Looters have broken into the jewellery museum on Castle Street",
+    "eve": "Witnesses: looters broke into the Castle Street jewellery museum cc @ann_friend",
+    "fay": "The airport has cancelled all flights until Monday",
+}
+
+
+@pytest.fixture
+def posts():
+    return pd.DataFrame(
+        {"id": f"9000{n}", "source": f"{name}_x", "time": f"2030-01-01T10:0{n}:00Z", "text": text}
+        for n, (name, text) in enumerate(TEXTS.items())
+    )
+
+
+def claim_of(result, post):
+    return result.explain(post).claim
+
+
+def reliability(result, source):
+    return result.sources.set_index("source").reliability[source]
+
+
+def test_a_checked_verdict_stands_and_informs_reliability(posts):
+    before, after = run(posts), run(posts, checked=[{"post": 90001, "verdict": "false"}])
+    claim = claim_of(after, "90000")
+    assert (claim["verdict"], claim["probability"], claim["set_by_analyst"]) == (
+        "false",
+        0,
+        "verdict",
+    )
+    assert reliability(after, "cat_x") < reliability(before, "cat_x")
+    (flip,) = diff(before, after)["flipped"]
+    assert flip["new"]["claim_id"] == claim["claim_id"]
+
+
+def test_tracked_sentences_become_claims(posts):
+    result = run(posts, track=["Looters broke into a museum", "A shark was seen downtown"])
+    claims = result.claims.set_index("text")
+    assert (
+        claims.posts["Looters broke into a museum"]
+        == claims.posts_for["Looters broke into a museum"]
+        == 2
+    )
+    assert claims.loc[
+        "A shark was seen downtown", ["posts", "verdict", "set_by_analyst"]
+    ].tolist() == [0, "unverified", "tracked"]
+
+
+def test_merged_claims_show_in_the_diff(posts):
+    before, after = run(posts), run(posts, merge=[["90000", "90005"]])
+    assert claim_of(after, "90005")["posts"] == 4
+    assert claim_of(after, "90005")["set_by_analyst"] == "merged"
+    (merge,), (split,) = diff(before, after)["merged"], diff(after, before)["split"]
+    assert (
+        [claim["posts"] for claim in merge["old"]] == [3, 1] == [c["posts"] for c in split["new"]]
+    )
+
+
+def test_new_and_gone_claims(posts):
+    changes = diff(run(posts[:5]), run(posts[3:]))
+    assert [claim["text"] for claim in changes["new"]] == [TEXTS["fay"]]
+    assert [claim["posts"] for claim in changes["gone"]] == [3]
+
+
+def test_a_corrected_stance_reaches_the_posts_reposts(posts):
+    posts.loc[6] = ["90006", "gil_x", "2030-01-01T11:00:00Z", f"RT @cat_x: {TEXTS['cat']}"]
+    result = run(posts, stance=[{"post": "90002", "stance": "deny"}])
+    assert list(result.posts.attitude[[2, 6]]) == [-1, -1]
+    against = [row for row in result.explain("90002").evidence if row["role"] == "against"]
+    assert [(row["post_id"], row["set_by_analyst"]) for row in against] == [("90002", True)]
+
+
+def test_trusted_and_ignored_sources(posts):
+    before = run(posts)
+    after = run(posts, trusted=["@FAY_x"], ignored=["ann_x", "nobody"])
+    assert claim_of(after, "90005")["probability"] > claim_of(before, "90005")["probability"]
+    assert claim_of(after, "90000")["sources_for"] == claim_of(before, "90000")["sources_for"] - 1
+    assert list(after.sources.set_by_analyst.dropna()) == ["ignored", "trusted"]
+    assert any("nobody" in note for note in after.record["notes"])
+
+
+def test_the_ledger_carries_a_record_and_counts_an_event_once(posts, tmp_path):
+    ledger = tmp_path / "sources.ledger"
+    wrong = {"checked": [{"post": "90000", "verdict": False}], "ledger": ledger}
+    first = run(posts[:5], **wrong)
+    assert run(posts[:5], **wrong).sources.equals(first.sources)
+    run(posts, name="renamed", **wrong)
+    assert pq.read_table(ledger)["source"].to_pylist().count("ann_x") == 1
+
+    later = posts[:1].assign(text="The ferry has sunk near the harbour, officials say")
+    assert reliability(run(later, ledger=ledger), "ann_x") < reliability(run(later), "ann_x") - 0.03
+    ledger.write_text("my notes")
+    with pytest.raises(InputError, match="not a source ledger"):
+        run(later, ledger=ledger)
+
+
+def test_pseudonyms_reach_every_output(posts, tmp_path):
+    posts["url"] = "https://x.example/" + posts.source
+    posts.loc[4, "reply_to"] = "90003"
+    settings = {
+        "trusted": ["ann_x"],
+        "ignored": ["zed_x"],
+        "checked": [{"post": 90003, "verdict": True}],
+    }
+    settings |= {"complementary_sources": ["cat_x"]}
+    settings["variable"] = [{"name": "down", "kind": "flag", "about": ["bridge collapsed"]}]
+    plain, hidden = run(posts, **settings), run(posts, pseudonymize=True, **settings)
+
+    def leaks(result):
+        for name in result.record["files"]:
+            stem, kind = name.split(".")
+            text = (
+                str(result.table(stem).to_pylist())
+                if kind == "parquet"
+                else (result.folder / name).read_text()
+            )
+            yield from re.findall(r"\b(?:[a-z]{3}_x|ann_friend|9000\d|x\.example/\w+)\b", text)
+
+    assert len(set(leaks(plain))) > 12
+    assert not set(leaks(hidden))
+    assert hidden.posts.reply_to[4] == hidden.posts.id[3]
+    assert list(hidden.sources.source) == list(hidden.posts.source)
+    assert list(hidden.claims.probability) == list(plain.claims.probability)
+    assert not set(hidden.claims.claim_id) & set(plain.claims.claim_id)
+
+
+def test_explain_finds_a_claim_by_other_forms_of_its_words(posts):
+    result = run(posts)
+    assert result.explain("cancelling flight").claim["text"] == TEXTS["fay"]
+    assert result.explain(result.claims.claim_id[1]).claim["posts"] == 2
+    with pytest.raises(InputError, match="no claim"):
+        result.explain("volcano erupted")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('input = ["a"]', "unknown key `input`; did you mean `inputs`?"),
+        ("[cluster]\nworker = 2", "unknown key `worker` in `cluster`; did you mean `workers`?"),
+        ('[[variable]]\nname = "a"\nkind = "flag"\nabuot = ["b"]', "did you mean `about`?"),
+        ('[read]\ninterval = "1h"', "move it above the first [table]"),
+        ("copy_weight = 2", "copy_weight"),
+        ('\n\ninputs = ["a"', "Unclosed array"),
+        ('inputs = ["C:\\Users\\me"]', "Windows path"),
+        ("format_version = 2", "newer truthsift"),
+        ("a = " + "[" * 5000, "nested"),
+    ],
+)
+def test_a_mistake_in_an_event_file_is_named(text, message, tmp_path):
+    (tmp_path / "flood.toml").write_text(text)
+    with pytest.raises(InputError, match=r"flood\.toml: .*" + re.escape(message)):
+        load_event(tmp_path / "flood.toml")
+
+
+def test_an_event_file_as_windows_saves_it(tmp_path):
+    (tmp_path / "flood.toml").write_bytes(
+        b'\xef\xbb\xbfinputs = "posts.csv"\r\nas_of = 2030-01-01\r\n'
+    )
+    event = load_event(tmp_path / "flood.toml")
+    assert (event.name, event.inputs) == ("flood", (str(tmp_path / "posts.csv"),))
