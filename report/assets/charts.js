@@ -34,6 +34,8 @@ function duration(seconds) {
   return seconds === length ? unit : counted(seconds / length, unit);
 }
 
+const drawings = [];
+
 /** Draw a chart now, and again whenever its place changes width. */
 function mount(place, chart, series) {
   let width = 0;
@@ -43,6 +45,8 @@ function mount(place, chart, series) {
     place.replaceChildren(chart(series, width));
   };
   draw();
+  drawings.push(draw);
+  addEventListener("afterprint", draw);
   new ResizeObserver(() => requestAnimationFrame(draw)).observe(place);
 }
 
@@ -119,12 +123,14 @@ function volume(series, width) {
 
 function spread(series, width) {
   // A row and a scale for each kind, or a few denials would vanish beside a thousand copies.
+  const kinds = ["asserting", "denying", "copied"];
+  const drawn = kinds.filter((kind) => d3.sum(series[kind]));
   const row = (kind) => [
     legend([[`${KINDS[kind].label}: ${number(d3.sum(series[kind]))}`, swatch(kind)]]),
-    barPlot(series, [kind], { width, height: 58, marginTop: 8, axis: kind === "copied" }),
+    drawn.includes(kind) && barPlot(series, [kind], { width, height: 58, marginTop: 8, axis: kind === drawn.at(-1) }),
   ];
   const caption = barCaption(series, " Each row has its own scale.");
-  return element("figure", {}, ["asserting", "denying", "copied"].flatMap(row), caption);
+  return element("figure", {}, kinds.flatMap(row), drawn.length > 0 && caption);
 }
 
 /** The y axis of a timeline, and where a value sits on it; undefined if it has no place. */

@@ -202,8 +202,9 @@ function sourceRow({ source, reliability, weight, claims, posts, group, set_by_a
 }
 
 // On paper nothing can be opened, so the headline claims and the changes' posts are printed open.
+// Charts are redrawn at the paper's width, or their labels would shrink.
 addEventListener("beforeprint", () => {
-  const folds = [...document.querySelectorAll(".timeline details:not([open]), #sources details:not([open]), .records > :first-child:not([open])")];
+  const folds = [...document.querySelectorAll(".timeline details:not([open]), #sources details:not([open])")];
   for (const headline of document.querySelectorAll("#doubtful a")) {
     const claim = claimAt(headline.hash);
     if (!claim?.row?.isConnected || claim.row.open) continue;
@@ -211,6 +212,9 @@ addEventListener("beforeprint", () => {
     openClaim(claim);
   }
   for (const fold of folds) fold.open = true;
+  document.body.style.width = "186mm";
+  drawings.forEach((draw) => draw());
+  document.body.style.width = "";
   addEventListener("afterprint", () => folds.forEach((fold) => (fold.open = false)), { once: true });
 });
 

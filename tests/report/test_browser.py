@@ -24,6 +24,7 @@ def test_the_first_screen_holds_doubts_values_and_volume(show, result):
         "A tiger escaped from the zoo",
         "The café on the pier is closed",
         "The bridge fell",
+        "The ferry is running",
     ]
     assert page.locator(".values b").all_inner_texts() == ["3", "north", "Yes", "–"]
     assert {"14:0012 Mar", "15:00", "10"} <= set(page.locator("#volume text").all_text_contents())
@@ -115,6 +116,14 @@ def test_a_phone_needs_no_sideways_scrolling(show, result):
     page = show(html, viewport={"width": 360, "height": 700})
     open_everything(page)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_printing_opens_the_headlines_and_then_closes_them(show, result):
+    page = show(render(*result()))
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert "All animals are in" in page.inner_text("#claims")
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert "All animals are in" not in page.inner_text("#claims")
 
 
 def test_without_scripts_the_headlines_still_read(show, result):
