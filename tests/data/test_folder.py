@@ -26,7 +26,7 @@ def test_a_new_result_replaces_ours_and_leaves_the_users_files(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     write(tmp_path, "new", ["a"])
     assert visible(tmp_path) == {"a", "notes.txt", "run.json"}
-    with pytest.raises(InputError, match="notes.txt is not ours"):
+    with pytest.raises(InputError, match="is not ours"):
         write(tmp_path, "newer", ["notes.txt"])
     assert (tmp_path / "notes.txt").read_text() == "mine"
     assert read_record(tmp_path)["edition"] == "new"

@@ -40,7 +40,7 @@ def random_reports(seed, size=400):
 
 
 def test_a_case_worked_on_paper():
-    # Source 0 asserts, then retracts at half strength. Source 1 asserts, and asserts a second claim.
+    # Source 0 asserts, then retracts at half strength. Source 1 asserts it and a second claim.
     tsc = build_tsc(np.array([0, 0, 1, 1]), np.array([0, 0, 0, 1]), np.array([1, -0.5, 0.8, 0.4]))
     # Round 1: R stays 0.5. TC = (-(0.25 + 0.25) + 0.4, 0.2).
     first = SRTD(max_iter=1).fit(tsc)

@@ -53,7 +53,7 @@ def test_words_agree_with_a_regular_expression():
 
 def test_a_text_is_read_alike_in_any_company():
     rng = random.Random(1)
-    pieces = ["RT @", "rt@", "http://", "@", "#", "&a", ";", "'", '"', "é", "東", "😢", "1", ":", " ", "\0", "\u200d", "x"]  # fmt: skip
+    pieces = ["RT @", "rt@", "http://", "&a", *"@#;'\"é東😢1: \0\u200dx"]
     texts = ["".join(rng.choices(pieces, k=rng.randrange(9))) for _ in range(4000)]
     assert split(*texts) == split(*texts[::-1])[::-1]
 
