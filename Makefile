@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+
+.PHONY: demo test lint pool test-pool
+
+demo: $(VENV)/.installed
+	$(VENV)/bin/truthsift run examples/demo/event.toml --out out
+
+test: $(VENV)/.installed-dev
+	$(VENV)/bin/pytest -n 2 --dist loadfile -m "not pool"
+
+lint: $(VENV)/.installed-dev
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/lint-imports --no-cache
+	.ci/types
+
+# A real HTCondor pool on this machine, on loopback only. `.ci/pool stop` ends it.
+pool: $(VENV)/.installed-dev
+	.ci/pool start
+
+test-pool: $(VENV)/.installed-dev
+	.ci/pool run python -m pytest -m pool tests/deploy
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.installed-dev: $(VENV)/.installed
+	$(VENV)/bin/pip install --quiet --editable ".[test,lint]"
+	touch $@

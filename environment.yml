@@ -1,0 +1,37 @@
+# conda env create -f environment.yml, from this folder. conda-forge supplies every dependency.
+name: truthsift
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - backports.zstd>=1
+  - bokeh>=3.1
+  - cryptography>=42
+  - dask-core>=2026.8
+  - dask-jobqueue>=0.9
+  - distributed>=2026.8
+  - fastexcel>=0.12
+  - filelock>=3.15
+  - fsspec>=2025.3
+  - jinja2>=3.1
+  - lazy-loader>=0.4
+  - msgspec>=0.19
+  - nltk>=3.9
+  - numba>=0.62
+  - numpy>=2.1
+  - platformdirs>=4
+  - pyarrow>=23
+  - pystemmer>=3
+  - rich>=13.8
+  - scikit-learn>=1.7
+  - scipy>=1.14
+  - sparse>=0.17
+  - threadpoolctl>=3.2
+  - tomli-w>=1
+  - typer>=0.20
+  - vadersentiment>=3.3.2
+  - xarray>=2026.1
+  - pip
+  - pip:
+      - --editable .
