@@ -11,10 +11,12 @@ from .arrays import Bools
 # How R, pandas, databases and spreadsheets write a missing value.
 _MISSING = pa.array(["", "NA", "N/A", "n/a", "#N/A", "NULL", "NaN", "NaT", "<NA>", "\\N"])
 _MISSING_UNLESS_A_NAME = pa.array(["-", "–", "—", "?", "na", "nan", "null", "None", "none"])
-NOBODY = pa.array(["[deleted]", "[removed]"])  # in place of an account's name
+FORMULA_ERROR = "#NAME?"  # what Excel makes of a text that starts with @, =, + or -
+NOBODY = pa.array(["[deleted]", "[removed]", FORMULA_ERROR])  # in place of an account's name
 _YES = ["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero"]
 _NO = ["false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"]
 _FLAGS = pa.array(_YES + _NO)
+_FULL_WIDTH = "[\uff01-\uff5e]"
 _DECIMAL = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 
 
@@ -55,7 +57,11 @@ def as_text(column: pa.Array) -> pa.Array:
         digits = pa.array(np.where(whole, numbers, 0).astype(np.int64), mask=~whole)
         rest = without(column, whole | np.isnan(numbers))
         return pc.coalesce(digits.cast(pa.string()), rest.cast(pa.string()))
-    return column.cast(pa.string())
+    try:
+        return column.cast(pa.string())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # such as UUIDs
+        cells = [None if cell is None else str(cell) for cell in column.to_pylist()]
+        return pa.array(cells, pa.string())
 
 
 def tidy(column: pa.Array, names: bool = False) -> pa.Array:
@@ -63,6 +69,8 @@ def tidy(column: pa.Array, names: bool = False) -> pa.Array:
     texts = pc.utf8_trim_whitespace(as_text(column))
     missing = mask(pc.is_in(texts, _MISSING))
     if not names:
+        if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+            texts = pc.if_else(matches(texts, _FULL_WIDTH), pc.utf8_normalize(texts, "NFKC"), texts)
         missing |= mask(pc.is_in(texts, _MISSING_UNLESS_A_NAME))
     return without(texts, missing)
 
@@ -105,6 +113,7 @@ def as_number(column: pa.Array, whole: bool = False) -> tuple[pa.Array, Bools]:
 def _spelled_numbers(texts: pa.Array, whole: bool) -> pa.Array:
     texts = pc.replace_substring_regex(texts, "[ '’\u00a0\u202f]", "")
     texts = pc.replace_substring(texts, "−", "-")
+    texts = pc.replace_substring_regex(texts, r"^\((.*)\)$|^(.*\d)-$", r"-\1\2")  # as in accounts
     texts = pc.replace_substring_regex(texts, "%$", "e-2")
     either = matches(texts, r"^[-+]?[1-9]\d{0,2}[.,]\d{3}(e-2)?$")
     comma_decimal = ~either & matches(texts, r"^[-+]?(\d*|\d{1,3}(\.\d{3})+),\d+([eE][-+]?\d+)?$")

@@ -7,7 +7,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .arrays import Bools
-from .cells import NOBODY, as_flag, as_number, as_text, is_empty, joined, mask, tidy, without
+from .cells import (
+    FORMULA_ERROR,
+    NOBODY,
+    as_flag,
+    as_number,
+    as_text,
+    is_empty,
+    joined,
+    mask,
+    tidy,
+    without,
+)
 from .formats.base import Draft
 from .identifiers import content_ids, read_ids
 from .options import ReadOptions
@@ -70,6 +81,9 @@ def conform(draft: Draft, rows: int, from_cells: bool, options: ReadOptions) -> 
         if unread is not None and unread.any():
             notes.append(f"some values of {name} could not be read and were left empty")
 
+    if from_cells and "text" in columns:
+        ruined = mask(pc.equal(columns["text"], FORMULA_ERROR))
+        refuse("text", ruined, "the post: a spreadsheet took it for a formula")
     for each in POSTS:
         if each.name not in columns:
             columns[each.name] = pa.nulls(rows, each.type)

@@ -4,14 +4,14 @@ import contextlib
 import io
 import re
 from collections.abc import Iterator
-from typing import IO, Any, Literal
+from typing import Any, Literal
 
 from .delimited import read_delimited
 from .errors import InputError
 from .headers import Sheet, Wanted
 from .json_scan import find_records
 from .sheets import open_parquet, read_parquet, read_workbook
-from .streams import MAX_RECORD_BYTES, Content, too_long
+from .streams import Content
 
 Container = Literal["JSON Lines", "JSON", "CSV", "Parquet", "Excel", "data frame", "empty"]
 
@@ -32,6 +32,7 @@ _DOCUMENT = re.compile(
     )""",
     re.VERBOSE,
 )
+_RECORD = re.compile(r"""^[ \t]*\{[ \t]*["'][^"]""", re.MULTILINE)
 
 
 def identify(content: Content) -> Container:
@@ -50,17 +51,19 @@ def identify(content: Content) -> Container:
         raise InputError(f"{name}: not UTF-8 text; if it is UTF-16, add --encoding utf-16")
     if _DOCUMENT.match(opening):
         return "JSON"
-    # The first line may be a piece of a record, or a collector's greeting.
-    if re.match(r"""([^\n]*\n){0,3}?\s*\{\s*["'][^"]""", opening):
+    # The first lines may be a piece of a record, or a collector's greeting.
+    if _RECORD.match(opening.lstrip()) or 2 * len(_RECORD.findall(opening)) >= len(
+        opening.strip().split("\n")
+    ):
         return "JSON Lines"
     return "CSV"
 
 
 def json_chunks(content: Content, by_line: bool, size: int) -> Iterator[tuple[bytes, bool]]:
     """JSON text cut between records, each piece with whether it is the last."""
-    left = b""
-    for chunk, last in content.chunks(size):
-        text = left + chunk
+    left, last = b"", False
+    while not last:
+        text, last = content.extend(left, size)
         if last:
             cut = len(text)
         elif by_line:
@@ -71,8 +74,6 @@ def json_chunks(content: Content, by_line: bool, size: int) -> Iterator[tuple[by
         if cut or last:
             yield text[:cut], last
         left = text[cut:]
-        if len(left) > MAX_RECORD_BYTES:
-            raise too_long(content.file.name)
 
 
 def table_pieces(
@@ -83,15 +84,15 @@ def table_pieces(
     if container == "CSV":
         yield from read_delimited(content, wanted, size)
     elif container == "Excel":
-        yield from read_workbook(name, b"".join(content.raw_chunks(size)), wanted)
+        yield from read_workbook(name, content.whole(), wanted)
     else:
-        with _seekable(content, size) as stream, open_parquet(name, stream) as parquet:
+        with _seekable(content) as stream, open_parquet(name, stream) as parquet:
             yield from read_parquet(name, parquet, wanted, size)
 
 
-def _seekable(content: Content, size: int) -> contextlib.AbstractContextManager[IO[bytes] | Any]:
+def _seekable(content: Content) -> contextlib.AbstractContextManager[Any]:
     if content.compressed or content.file.member:
-        return io.BytesIO(b"".join(content.raw_chunks(size)))
+        return io.BytesIO(content.whole())
     if content.file.shared:
         return contextlib.nullcontext(content.file.location)
     return content.file.open()

@@ -15,6 +15,7 @@ from .headers import Reject, Sheet
 from .json_scan import find_records
 from .recognition import recognise_json, recognise_sheet
 from .schema import POSTS, REJECTS
+from .streams import CUT_OFF
 
 REJECT_BYTES = 2000  # how much of a rejected record is kept
 _NO_POSTS, _NO_REJECTS = POSTS.empty_table(), REJECTS.empty_table()
@@ -90,7 +91,7 @@ def decode(block: Block) -> Batch:
     notes += [
         "the file is cut off in mid-record; what it holds was read"
         for reject in found.rejects
-        if reject.reason.startswith("cut off") and _ends_file(block, reject) and not block.notes
+        if reject.reason == CUT_OFF and _ends_file(block, reject) and not block.notes
     ]
     notes = [f"{block.name}: {note}" for note in dict.fromkeys(notes)]
     skipped = found.skipped + filtered

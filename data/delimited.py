@@ -12,14 +12,12 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numba import njit
 
 from .arrays import Array, Ints
-from .cells import mask
 from .fields import DOUBLED_QUOTES, VERBATIM, Fields, gather, room_for_cells, undecodable
 from .headers import HEADER_ROWS, Header, Reject, Sheet, Wanted
-from .streams import MAX_RECORD_BYTES, NOT_UTF8, Content, too_long
+from .streams import CUT_OFF, NOT_UTF8, REMARK, Content
 
 _SEPARATORS = ",;\t|"
 _QUOTE, _SPACE, _CR, _LF = b'" \r\n'
@@ -31,9 +29,9 @@ def read_delimited(content: Content, wanted: Wanted, size: int) -> Iterator[Shee
     name = content.file.name
     header, separator = _find_header(content.opening(), wanted)
     kept = np.array([*map(bool, header.keys), False])
-    left, lines_before = b"", 0
-    for chunk, last in content.chunks(size):
-        text = left + chunk
+    left, last, lines_before = b"", False, 0
+    while not last:
+        text, last = content.extend(left, size)
         data = np.frombuffer(text, np.uint8)
         cells, sizes = room_for_cells(len(data), len(kept))
         rows = np.empty((len(data) // 2 + 2, 6), np.int32)
@@ -45,18 +43,30 @@ def read_delimited(content: Content, wanted: Wanted, size: int) -> Iterator[Shee
         fields = Fields(
             row_count, {each: columns.get(each, nothing) for each in header.keys if each}
         )
-        faults = _faults(text, rows, fields, header, wanted)
+        faults = _faults(rows, fields, header, wanted)
+        # A last row without a line end may have been cut.
+        unended = last and row_count and rows[-1, 1] == len(text)
+        if unended and (content.notes or rows[-1, 3] < header.width or rows[-1, 5]):
+            faults[row_count - 1] = CUT_OFF
         numbers = rows[:, 2].astype(np.int64) + lines_before
         rejects = [
             Reject(numbers[row], reason, text[rows[row, 0] : rows[row, 1]])
             for row, reason in faults.items()
+            if not REMARK.match(text, rows[row, 0], rows[row, 1])
         ]
         sound = np.delete(np.arange(row_count), list(faults))
         notes = list(content.notes) if last else []
-        yield Sheet(name, header, fields.take(sound), numbers[sound], used, rejects, notes)
+        yield Sheet(
+            name,
+            header,
+            fields.take(sound),
+            numbers[sound],
+            used,
+            rejects,
+            notes,
+            len(faults) - len(rejects),
+        )
         left, lines_before = text[used:], lines_before + lines
-        if len(left) > MAX_RECORD_BYTES:
-            raise too_long(name)
 
 
 def _find_header(opening: str, wanted: Wanted) -> tuple[Header, int]:
@@ -69,26 +79,17 @@ def _find_header(opening: str, wanted: Wanted) -> tuple[Header, int]:
     return max(found, key=lambda each: (each[0].known, len(each[0].names)))
 
 
-def _faults(
-    text: bytes, rows: Ints, fields: Fields, header: Header, wanted: Wanted
-) -> dict[int, str]:
-    _, ends, _, cells, filled, unclosed = rows.T
-    width = len(header.names)
-    named = len(np.trim_zeros([bool(name) for name in header.names], "b"))
+def _faults(rows: Ints, fields: Fields, header: Header, wanted: Wanted) -> dict[int, str]:
+    cells, filled, unclosed = rows.T[3:]
     # Some programs leave out a row's empty last cells. A piece of a broken row lacks more.
-    short = cells < named
+    short = cells < header.width
     if short.any():
-        complete = np.ones(len(rows), bool)
-        for names in wanted.required.values():
-            complete &= mask(pc.is_valid(fields.first(*names)))
-        short &= ~complete | (filled < 2) | (ends == len(text))
+        short &= (filled < 2) | ~wanted.complete(fields)
     faults = {
-        row: f"{cells[row]} cells where the header has {width}"
-        for row in np.flatnonzero(short | (filled > width)).tolist()
+        row: f"expected {header.width} cells, as in the header, and found {cells[row]}"
+        for row in np.flatnonzero(short | (filled > len(header.names))).tolist()
     }
     faults |= dict.fromkeys(np.flatnonzero(unclosed).tolist(), "a quote is never closed")
-    if faults and len(rows) - 1 in faults and ends[-1] == len(text) and cells[-1] <= width:
-        faults[len(rows) - 1] = "cut off in mid-record"
     return faults | dict.fromkeys(np.flatnonzero(undecodable(fields)).tolist(), NOT_UTF8)
 
 

@@ -1,6 +1,7 @@
 """What every kind of table has in common: a header to find, and rows under it."""
 
 import functools
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,11 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .arrays import Ints
-from .cells import mask
+from .arrays import Bools, Ints
+from .cells import mask, matches
 from .errors import InputError
 from .fields import Fields, key
 
+_TOTAL = r"(?i)^\s*(grand )?(total|sum|summe|gesamt)s?:?\s*$"
 HEADER_ROWS = 30  # how far down a header is looked for
 
 
@@ -32,6 +34,11 @@ class Header:
     @property
     def known(self) -> int:
         return sum(map(bool, self.keys))
+
+    @property
+    def width(self) -> int:
+        """The number of columns, less unnamed ones at the end."""
+        return max((at for at, name in enumerate(self.names, 1) if name.strip()), default=0)
 
     def read(self) -> list[str]:
         """The names of the columns that are to be read."""
@@ -87,6 +94,11 @@ class Wanted:
             if not any(key(name) in header.keys for name in names)
         ]
 
+    def complete(self, fields: Fields) -> Bools:
+        """Which rows have a value in every required column."""
+        filled = [mask(fields.first(*names).is_valid()) for names in self.required.values()]
+        return np.all([np.ones(fields.rows, bool), *filled], axis=0)
+
     def require(self, name: str, header: Header) -> None:
         """Refuse a table that lacks a required column, or has two under one name."""
         for ours in self.lacking(header):
@@ -114,17 +126,29 @@ class Sheet:
     size: int  # in bytes
     rejects: list[Reject] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    remarks: int = 0  # lines of comment, which were left out
 
-    def body(self) -> tuple[Fields, Ints, int]:
-        """The rows and their lines, less the header's repeats (as in joined files), and how many
-        of those there were."""
-        repeats = np.full(self.fields.rows, self.header.end > 0 and self.header.known > 1)
-        for name, read in zip(self.header.names, self.header.keys, strict=True):
-            if read and repeats.any():
-                spelled = pa.array([name, "\ufeff" + name])
-                repeats &= mask(pc.is_in(self.fields.columns[read], spelled))
-        rows = np.flatnonzero(~repeats)
-        return self.fields.take(rows), self.lines[rows], len(repeats) - len(rows)
+    def body(self, wanted: Wanted) -> tuple[Fields, Ints, Counter[str]]:
+        """The rows of data, their lines, and a count of the rows of other kinds."""
+        columns, rows = self.fields.columns, self.fields.rows
+        others = {"empty row": np.ones(rows, bool)}
+        for column in columns.values():
+            if others["empty row"].any():
+                others["empty row"] &= mask(column.is_null())
+        if self.header.end and self.header.known > 1:
+            repeated = others["repeated header"] = np.ones(rows, bool)  # as in joined files
+            for name in self.header.read():
+                if repeated.any():
+                    repeated &= mask(
+                        pc.is_in(columns[key(name)], pa.array([name, "\ufeff" + name]))
+                    )
+            if self.header.keys[0]:
+                total = others["row of totals"] = matches(columns[self.header.keys[0]], _TOTAL)
+                if total.any():
+                    total &= ~wanted.complete(self.fields)
+        counts = Counter({kind: int(found.sum()) for kind, found in others.items()})
+        data = np.flatnonzero(~np.any(list(others.values()), axis=0))
+        return self.fields.take(data), self.lines[data], counts + Counter(comment=self.remarks)
 
 
 def spellings(

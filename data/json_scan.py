@@ -18,6 +18,7 @@ from numba import njit, types
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
+from . import streams
 from .arrays import Array, Ints
 from .fields import CONTAINER, JSON_ESCAPES, NULL, VERBATIM, Fields, gather, key, room_for_cells
 
@@ -26,7 +27,7 @@ MAX_DEPTH = 100
 SOUND, BROKEN, CUT_OFF, TOO_DEEP, NOT_AN_OBJECT = range(5)
 FAULTS = {
     BROKEN: "not valid JSON",
-    CUT_OFF: "cut off in mid-record",
+    CUT_OFF: streams.CUT_OFF,
     TOO_DEEP: f"nested deeper than the limit of {MAX_DEPTH} levels",
     NOT_AN_OBJECT: "not a JSON object",
 }
@@ -373,18 +374,15 @@ def _skip(data: Array, at: int, end: int, max_depth: int) -> int:
     return -CUT_OFF
 
 
-_NULL, _TRUE, _FALS, _NAN = (
-    int.from_bytes(word, "little") for word in (b"null", b"true", b"fals", b"NaN")
+_IN_NUMBER = np.isin(np.arange(256), list(b"0123456789+-.eE"))
+_NULL, _TRUE, _FALSE, _NAN, _INFINITY, _MINUS_INFINITY = (
+    int.from_bytes(word, "little") for word in (b"null", b"true", b"fals", b"NaN", b"Infi", b"-Inf")
 )
 
 
 @njit(inline="always")
 def _literal(data: Array, at: int, end: int) -> tuple[int, int]:
     """Where the number or word at `at` ends (`at` if there is none), and its kind."""
-    if data[u(at)] <= 57:  # digits, signs and the point
-        while at < end and (45 <= data[u(at)] <= 57 or data[u(at)] in (43, 69, 101)):
-            at += 1
-        return at, VERBATIM
     word = 0
     if at + 4 <= end:
         for place in range(4):
@@ -393,8 +391,13 @@ def _literal(data: Array, at: int, end: int) -> tuple[int, int]:
         return at + 4, NULL
     if word == _TRUE:
         return at + 4, VERBATIM
-    if word == _FALS and at + 4 < end and data[u(at + 4)] == 101:
+    if word == _FALSE and at + 4 < end and data[u(at + 4)] == ord("e"):
         return at + 5, VERBATIM
-    if word & 0xFFFFFF == _NAN:  # as Python writes a missing number
+    # Python writes these, though JSON has no such numbers.
+    if word & 0xFFFFFF == _NAN:
         return at + 3, NULL
-    return at, NULL
+    if word in (_INFINITY, _MINUS_INFINITY):
+        return at + 8 + int(word == _MINUS_INFINITY), NULL
+    while at < end and _IN_NUMBER[data[u(at)]]:
+        at += 1
+    return at, VERBATIM

@@ -22,6 +22,7 @@ from .streams import NOT_UTF8
 __all__ = ["Batch", "Block", "Tally", "all_rejects", "check", "decode", "split", "split_frame"]
 
 _CHECKED_FILES = 32
+_HOPELESS_REJECTS = 100  # at the start of a file, with nothing else
 _CHECKED_BYTES = 1 << 18
 
 
@@ -83,6 +84,8 @@ def refuse_unreadable(batch: Batch) -> None:
             raise InputError(f"{name}: {ONLY_IDS}")
         if usual.startswith(NO_TEXT):
             raise InputError(f"{name}: {usual}; name it with --column text=NAME")
+        if len(reasons) >= _HOPELESS_REJECTS:
+            raise InputError(_what_it_holds(batch))
 
 
 def _what_it_holds(batch: Batch) -> str:

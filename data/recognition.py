@@ -1,7 +1,7 @@
 """Send each record to the format that it is in."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from .arrays import Bools, Ints
-from .cells import as_text, is_empty
+from .cells import as_text
 from .fields import NULL, Fields, key, undecodable
 from .formats import (
     bluesky,
@@ -28,8 +28,8 @@ from .formats import (
 )
 from .formats.base import ColumnFormat, Draft, Inner, Marks, Post, RecordFormat, Skip
 from .headers import Reject, Sheet, Wanted, listed, spellings
-from .json_scan import FAULTS, Records, find_records, scan
-from .streams import NOT_UTF8
+from .json_scan import BROKEN, FAULTS, Records, find_records, scan
+from .streams import NOT_UTF8, REMARK
 
 # Each is tried in order. A record with a field of text is a plain post before it is an envelope.
 _FLAT = (twitter_v1.TWEETS, reddit.POSTS, twitwi.TWEETS, twitwi.BLUESKY_POSTS, twscrape.TWEETS)
@@ -41,7 +41,13 @@ _NESTED = (
     bluesky.JETSTREAM,
     mastodon.STATUSES,
 )
-_ENVELOPES = (twitter_v1.NOTICES, twitter_v2.PAGES, x_graphql.RESPONSES, wrappers.RESPONSES)
+_ENVELOPES = (
+    twitter_v1.NOTICES,
+    twitter_v2.PAGES,
+    x_graphql.RESPONSES,
+    wrappers.RESPONSES,
+    wrappers.COLUMNS,
+)
 
 _KNOWN = frozenset(plain.ALIASES).union(
     *plain.ALIASES.values(),
@@ -79,15 +85,17 @@ def wanted_columns(chosen: Mapping[str, str]) -> Wanted:
 
 
 def recognise_sheet(sheet: Sheet, chosen: Mapping[str, str]) -> Found:
-    found = Found(rejects=list(sheet.rejects))
-    fields, lines, repeats = sheet.body()
-    found.skipped += Counter({"repeated header": repeats})
+    fields, lines, skipped = sheet.body(wanted_columns(chosen))
+    found = Found(rejects=list(sheet.rejects), skipped=skipped)
     draft, name = plain.read(fields, chosen), plain.NAME
     if known := table_format(fields.columns):
         # What the format lacks, such as labels added by hand, is read as in a plain table.
-        own = _read_columns(known, fields, chosen)
-        name = known.name
-        draft |= {ours: own[ours] for ours in own if ours not in draft or not is_empty(own[ours])}
+        found_anyway = {
+            ours: draft[ours]
+            for ours, paths in known.paths.items()
+            if ours in draft and not any(path in fields for path in paths)
+        }
+        draft, name = draft | _read_columns(known, fields, chosen) | found_anyway, known.name
 
     def record(row: int) -> bytes:
         cells = {name: as_text(column[row : row + 1]) for name, column in fields.columns.items()}
@@ -106,48 +114,92 @@ def table_format(keys: Collection[str]) -> ColumnFormat | None:
 
 def recognise_json(records: Records, chosen: Mapping[str, str]) -> Found:
     found = Found()
-    _sort_records(records, records.spans[:, 2], chosen, found)
+    lines = records.spans[:, 2]
+    while inner := _Sorter(records, lines, chosen, found).sort():
+        text = b"\n".join(msgspec.json.encode(record) for _, record in inner)
+        records, lines = find_records(text, by_line=True), lines[[row for row, _ in inner]]
     return found
 
 
-def _sort_records(records: Records, lines: Ints, chosen: Mapping[str, str], found: Found) -> None:
-    fields, faults = scan(records, _KNOWN_IN_JSON.union(chosen.values()))
-    left = (faults == 0) & ~undecodable(fields)
-    for row in np.flatnonzero(~left):
-        reason = FAULTS.get(faults[row], NOT_UTF8)
-        if records[row].strip(b'" \r').isdigit():
-            reason = BARE_ID
-        found.rejects.append(Reject(lines[row], reason, records[row]))
+class _Sorter:
+    """Offers JSON records to one format after another, and puts what they hold into `found`."""
 
-    def claim(matching: Bools) -> Ints:
-        rows = np.flatnonzero(matching & left)
-        left[rows] = False
+    def __init__(
+        self, records: Records, lines: Ints, chosen: Mapping[str, str], found: Found
+    ) -> None:
+        self.records, self.lines, self.chosen, self.found = records, lines, chosen, found
+        self.fields, self.faults = scan(records, _KNOWN_IN_JSON.union(chosen.values()))
+        self.left = (self.faults == 0) & ~undecodable(self.fields)
+        self.inner: list[tuple[int, Any]] = []
+
+    def sort(self) -> list[tuple[int, Any]]:
+        """Returns the records that were inside wrappers, each with its wrapper's row."""
+        fields = self.fields
+        for row in np.flatnonzero(~self.left):
+            self._account_for_broken(row)
+        for flat in _FLAT:
+            if len(rows := self._claim(_marked(fields, flat.marks))):
+                self._add(flat.name, _read_columns(flat, fields.take(rows), self.chosen), rows)
+        has_text = np.zeros(fields.rows, bool)
+        for name in spellings(plain.ALIASES, self.chosen)["text"]:
+            has_text |= name in fields and fields.has(name, NULL)
+        # No collector has a field called `time`, so other fields beside it are only extras.
+        self._read_each(_NESTED, ~(has_text & fields.has("time")))
+        if len(rows := self._claim(has_text)):
+            self._add(plain.NAME, plain.read(fields.take(rows), self.chosen), rows)
+        self._read_each(_ENVELOPES, self.left)
+        for row in np.flatnonzero(self.left):
+            self._reject_textless(row)
+        return self.inner
+
+    def _claim(self, matching: Bools) -> Ints:
+        rows = np.flatnonzero(matching & self.left)
+        self.left[rows] = False
         return rows
 
-    def add(name: str, draft: Draft, rows: Ints) -> None:
-        found.parts.append(Part(name, draft, lines[rows], lambda at: records[rows[at]]))
+    def _add(self, name: str, draft: Draft, rows: Ints) -> None:
+        records = self.records
+        self.found.parts.append(Part(name, draft, self.lines[rows], lambda at: records[rows[at]]))
 
-    inner: list[tuple[int, Any]] = []
+    def _read_each(self, formats: Iterable[RecordFormat], among: Bools) -> None:
+        for known in formats:
+            if (among & self.left).any():
+                rows = self._claim(among & _marked(self.fields, known.marks)).tolist()
+                if posts := [(row, post) for row in rows for post in self._read(known, row)]:
+                    rows = np.array([row for row, _ in posts])
+                    self._add(known.name, known.finish(_as_draft(posts)), rows)
 
-    def read_each(formats: tuple[RecordFormat, ...]) -> None:
-        for each in formats:
-            if left.any() and len(rows := claim(_marked(fields, each.marks))):
-                posts = _read_records(each, records, rows, lines, found, inner)
-                if posts:
-                    add(each.name, each.finish(_as_draft(posts)), np.array([at for at, _ in posts]))
+    def _read(self, known: RecordFormat, row: int) -> Iterator[Post]:
+        try:
+            record = self.records.load(row)
+        except ValueError as error:
+            self._reject(row, NOT_UTF8 if isinstance(error, UnicodeError) else FAULTS[BROKEN])
+            return
+        entries = list(known.read(record))
+        if not entries:
+            self._reject_textless(row)
+        for entry in entries:
+            if isinstance(entry, Skip):
+                self.found.skipped[entry.reason] += 1
+                self.found.deleted += filter(None, [entry.deleted])
+            elif isinstance(entry, Inner):
+                self.inner.append((row, entry.record))
+            else:
+                yield entry
 
-    for flat in _FLAT:
-        if len(rows := claim(_marked(fields, flat.marks))):
-            add(flat.name, _read_columns(flat, fields.take(rows), chosen), rows)
-    read_each(_NESTED)
-    texts = [name for name in spellings(plain.ALIASES, chosen)["text"] if name in fields]
-    if len(rows := claim(np.any([fields.has(name, NULL) for name in texts], axis=0))):
-        add(plain.NAME, plain.read(fields.take(rows), chosen), rows)
-    read_each(_ENVELOPES)
-    found.rejects += [_textless(records, row, lines) for row in np.flatnonzero(left)]
-    if inner:
-        text = b"\n".join(msgspec.json.encode(record) for _, record in inner)
-        _sort_records(find_records(text, True), lines[[row for row, _ in inner]], chosen, found)
+    def _account_for_broken(self, row: int) -> None:
+        if REMARK.match(self.records[row]):
+            self.found.skipped["comment"] += 1
+        elif self.records[row].strip(b'" \r').isdigit():
+            self._reject(row, BARE_ID)
+        else:
+            self._reject(row, FAULTS.get(self.faults[row], NOT_UTF8))
+
+    def _reject_textless(self, row: int) -> None:
+        self._reject(row, f"{NO_TEXT} among {listed(self.records.names(row))}")
+
+    def _reject(self, row: int, reason: str) -> None:
+        self.found.rejects.append(Reject(self.lines[row], reason, self.records[row]))
 
 
 def _marked(fields: Fields, marks: Marks) -> Bools:
@@ -161,40 +213,6 @@ def _marked(fields: Fields, marks: Marks) -> Bools:
 def _read_columns(known: ColumnFormat, fields: Fields, chosen: Mapping[str, str]) -> Draft:
     draft = known.finish({ours: fields.first(*paths) for ours, paths in known.paths.items()})
     return draft | {ours: fields.first(name) for ours, name in chosen.items() if name in fields}
-
-
-def _read_records(
-    known: RecordFormat,
-    records: Records,
-    rows: Ints,
-    lines: Ints,
-    found: Found,
-    inner: list[tuple[int, Any]],
-) -> list[tuple[int, Post]]:
-    posts = []
-    for row in rows.tolist():
-        try:
-            record = records.load(row)
-        except ValueError as error:
-            reason = NOT_UTF8 if isinstance(error, UnicodeError) else "not valid JSON"
-            found.rejects.append(Reject(lines[row], reason, records[row]))
-            continue
-        entries = list(known.read(record))
-        if not entries:
-            found.rejects.append(_textless(records, row, lines))
-        for entry in entries:
-            if isinstance(entry, Skip):
-                found.skipped[entry.reason] += 1
-                found.deleted += filter(None, [entry.deleted])
-            elif isinstance(entry, Inner):
-                inner.append((row, entry.record))
-            else:
-                posts.append((row, entry))
-    return posts
-
-
-def _textless(records: Records, row: int, lines: Ints) -> Reject:
-    return Reject(lines[row], f"{NO_TEXT} among {listed(records.names(row))}", records[row])
 
 
 def _as_draft(posts: list[tuple[int, Post]]) -> Draft:

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
@@ -17,6 +18,7 @@ from .headers import HEADER_ROWS, Header, Sheet, Wanted
 
 FRAME_NAME = "the data frame"
 MAX_WORKBOOK_BYTES = 1 << 30  # unpacked, since a workbook is read whole
+MAX_SHEET_CELLS = 100_000_000
 
 
 def read_workbook(name: str, content: bytes, wanted: Wanted) -> list[Sheet]:
@@ -43,10 +45,33 @@ def read_workbook(name: str, content: bytes, wanted: Wanted) -> list[Sheet]:
 
 
 def _refuse_oversized(name: str, content: bytes) -> None:
-    if content.startswith(b"PK"):
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MAX_WORKBOOK_BYTES:
-                raise InputError(f"{name}: over the limit of 1 GB unpacked; save it as CSV")
+    if not content.startswith(b"PK"):
+        return
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if not {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+            raise InputError(f"{name}: a zip archive is read only if its name ends in .zip")
+        if sum(entry.file_size for entry in archive.infolist()) > MAX_WORKBOOK_BYTES:
+            raise InputError(f"{name}: over the limit of 1 GB unpacked; save it as CSV")
+        for entry in archive.namelist():
+            if entry.startswith("xl/worksheets/") and _is_too_spread(archive, entry):
+                raise InputError(
+                    f"{name}: a sheet spans over {MAX_SHEET_CELLS:,} cells; delete stray cells"
+                )
+
+
+def _is_too_spread(archive: zipfile.ZipFile, entry: str) -> bool:
+    """The reader allots memory to every cell between the corners, and one stray cell moves those."""
+
+    def area(pattern: bytes, xml: bytes) -> int:
+        cells = re.findall(pattern, xml) or [(b"", b"0")]
+        width = max(sum((c - 64) * 26**i for i, c in enumerate(each[::-1])) for each, _ in cells)
+        return width * max(int(row) for _, row in cells)
+
+    with archive.open(entry) as sheet:
+        declared = area(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096))
+    # The declared size takes in cells that are only formatted.
+    filled = rb'<c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*><'
+    return declared > MAX_SHEET_CELLS and area(filled, archive.read(entry)) > MAX_SHEET_CELLS
 
 
 def _under_header(name: str, columns: Sequence[pa.Array], wanted: Wanted) -> Sheet:
@@ -117,9 +142,9 @@ def _flattened(table: pa.Table, wanted: Wanted) -> dict[str, pa.Array]:
 
 
 def _plain(column: pa.ChunkedArray) -> pa.Array:
-    if column.type in (pa.large_string(), pa.string_view()):
-        column = column.cast(pa.string())
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    # The copy frees a slice from its parent's buffers, which would be pickled with it.
+    array = pa.concat_arrays(column.chunks or [pa.nulls(0, column.type)])
+    return array.cast(pa.string()) if array.type in (pa.large_string(), pa.string_view()) else array
 
 
 def read_frame(frame: Any, wanted: Wanted, size: int) -> Iterator[Sheet]:

@@ -5,9 +5,10 @@ import codecs
 import contextlib
 import gzip
 import lzma
+import re
 import sys
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from typing import IO, Any
 
 from .errors import InputError
@@ -21,6 +22,9 @@ else:
 BLOCK_BYTES = 16 << 20
 HEAD_BYTES = 1 << 16
 MAX_RECORD_BYTES = 128 << 20
+CUT_OFF = "cut off in mid-record"
+# A line that people add around data: a comment, or the fence of a Markdown code block.
+REMARK = re.compile(rb"(#|//)(\s[^\n]*)?$|```\w*\s*$")
 NOT_UTF8 = "not UTF-8 text: save it as UTF-8, or name its encoding, as in --encoding cp1252"
 
 _LONG_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # Reddit dumps
@@ -44,30 +48,33 @@ class Content:
         self.compressed = self._stream is not stored
         self.verbatim = not self.compressed and self._encoding == "utf-8"
         self._ended = False
-        self.head = self._read(HEAD_BYTES)
+        self._decoder = codecs.getincrementaldecoder(self._encoding)()
+        self.head = self._unread = self._read(HEAD_BYTES)
 
     def opening(self) -> str:
         """The head as text, good enough to tell the layout by."""
         return self.head.decode(self._encoding, "replace").removeprefix("\ufeff")
 
-    def raw_chunks(self, size: int) -> Iterator[bytes]:
-        yield self.head + self._read(size - len(self.head))
-        while chunk := self._read(size):
-            yield chunk
+    def whole(self) -> bytes:
+        """Every byte, for the kinds of file that cannot be streamed."""
+        pieces = [self.head]
+        while not self._ended:
+            pieces.append(self._read(BLOCK_BYTES))
+        return b"".join(pieces)
 
-    def chunks(self, size: int) -> Iterator[tuple[bytes, bool]]:
-        """UTF-8 in pieces of about `size` bytes, each with whether it is the last."""
-        decoder = codecs.getincrementaldecoder(self._encoding)()
-        for chunk in self.raw_chunks(size):
-            if self._encoding != "utf-8":
-                try:
-                    chunk = decoder.decode(chunk).encode()
-                except UnicodeError:
-                    raise InputError(f"{self.file.name}: not {self._encoding} text") from None
-            yield chunk, self._ended
-            if self._ended:
-                return
-        yield b"", True
+    def extend(self, left: bytes, size: int) -> tuple[bytes, bool]:
+        """`left`, an unfinished record, with about `size` more bytes; and whether that is all."""
+        if len(left) > MAX_RECORD_BYTES:
+            raise too_long(self.file.name)
+        size = max(size, min(len(left), BLOCK_BYTES))
+        chunk, self._unread = self._unread[:size], self._unread[size:]
+        chunk += self._read(size - len(chunk))
+        if self._encoding != "utf-8":
+            try:
+                chunk = self._decoder.decode(chunk).encode()
+            except UnicodeError:
+                raise InputError(f"{self.file.name}: not {self._encoding} text") from None
+        return left + chunk, self._ended and not self._unread
 
     def _read(self, size: int) -> bytes:
         # `read` would drop what it had already decompressed when it met a cut.

@@ -13,13 +13,13 @@ import pyarrow.compute as pc
 from .cells import as_number, as_text, mask, unguarded, without
 from .containers import identify, json_chunks, table_pieces
 from .errors import InputError
-from .fields import Fields, undecodable
+from .fields import NULL, Fields, undecodable
 from .files import InputFile, find_files
 from .headers import Reject, Sheet, Wanted, spellings
 from .json_scan import FAULTS, find_records, scan
 from .options import ReadOptions
 from .sheets import FRAME_NAME, read_frame
-from .streams import BLOCK_BYTES, NOT_UTF8, Content, open_content
+from .streams import BLOCK_BYTES, NOT_UTF8, REMARK, Content, open_content
 from .times import as_time, pick_time
 
 
@@ -78,8 +78,14 @@ def _json_pieces(content: Content, by_line: bool, wanted: Wanted) -> Iterator[Sh
         lines = records.spans[:, 2].astype(np.int64) + lines_before
         rejects = [
             Reject(lines[row], FAULTS.get(faults[row], NOT_UTF8), records[row])
-            for row in np.flatnonzero(faults | undecodable(fields))[:1]
+            for row in np.flatnonzero(faults | undecodable(fields))
+            if not REMARK.match(records[row])
         ]
+        for ours, spelled in wanted.required.items():
+            nested = np.any([fields.has(name) for name in spelled], axis=0)
+            nested &= ~np.any([fields.has(name, NULL) for name in spelled], axis=0)
+            reason = f"{ours} holds a list or an object; write one record for each row"
+            rejects += [Reject(lines[row], reason, b"") for row in np.flatnonzero(nested)[:1]]
         names = list(fields.columns)
         if fields.rows and not rejects:
             names += [name for name in records.names(0) if name not in fields]
@@ -113,7 +119,7 @@ def _typed(
     if sheet.rejects:
         line, reason, _ = min(sheet.rejects)
         raise InputError(f"{sheet.name}, {place} {line}: {reason}")
-    fields, lines, _ = sheet.body()
+    fields, lines, _ = sheet.body(wanted)
     typed = {}
     for column in columns:
         picker = pick_time if column.kind == "time" else Fields.pick
@@ -136,14 +142,11 @@ def _typed(
                 f" write it like {example}"
             )
         typed[column.name] = values
-    table = pa.table({**typed, "line": lines})
-    if typed and all(each.null_count for each in typed.values()):
-        table = table.filter(np.any([mask(each.is_valid()) for each in typed.values()], axis=0))
-    return table
+    return pa.table({**typed, "line": lines})
 
 
 def _labels(cells: pa.Array, typed_by_hand: bool) -> pa.Array:
     texts = as_text(cells)
     if typed_by_hand:
-        texts = unguarded(pc.utf8_trim_whitespace(texts))
+        texts = unguarded(pc.utf8_trim_whitespace(pc.replace_substring(texts, "\u00a0", " ")))
     return without(texts, mask(pc.equal(pc.binary_length(texts), 0)))

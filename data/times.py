@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .arrays import Bools, Ints
+from .arrays import Array, Bools, Ints
 from .cells import as_text, is_empty, mask, matches, tidy, without
 from .errors import InputError
 from .fields import Fields
@@ -39,6 +39,7 @@ _TWITTER = r"^[a-z]{3} [a-z]{3} \d\d \d\d:\d\d:\d\d \+0000 \d{4}$"
 _SWAPPABLE = r"(?P<day>\d\d?)(?P<mark>[-/.])(?P<month>\d\d?)[-/.]" + _YEAR
 _SPELLINGS = [
     rf"(?P<year>\d{{4}})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?){_THEN_CLOCK}",
+    r"(?P<year>\d{4})-(?P<month>\d\d)",
     _SWAPPABLE + _THEN_CLOCK,
     rf"{_WEEKDAY}{_DAY_OF_MONTH}[- /]?{_MONTH}[- /,]*{_YEAR}{_THEN_CLOCK}",
     rf"{_WEEKDAY}{_MONTH}[- ]{_DAY_OF_MONTH},?[- ]{_YEAR}{_THEN_CLOCK}",
@@ -47,6 +48,7 @@ _SPELLINGS = [
     r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)"
     rf"(?:[t ]?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d){_ZONE})?",
 ]
+_FIRST_EPOCH = 10**8  # 1973
 _SPREADSHEET_DAYS = 20_000, 80_000  # 1954 to 2119, counted from the end of 1899
 _SPREADSHEET_EPOCH = 25_569
 
@@ -55,14 +57,17 @@ def as_time(column: pa.Array, options: ReadOptions) -> tuple[pa.Array, Bools]:
     """UTC times, and which cells could not be read as one."""
     if pa.types.is_date(column.type):
         column = column.cast(_NAIVE)
-    times = _uniform_times(column, options.timezone)
+    if pa.types.is_dictionary(column.type) or pa.types.is_nested(column.type):
+        column = as_text(column)
+    times, given = _uniform_times(column, options.timezone), column.is_valid()
     if times is None:
-        column = tidy(column)
         encoded = column.dictionary_encode()
-        times = _mixed_times(encoded.dictionary, options).take(encoded.indices)
+        distinct = tidy(encoded.dictionary)
+        times = _mixed_times(distinct, options).take(encoded.indices)
+        given = distinct.is_valid().take(encoded.indices)
     micros = times.cast(pa.int64()).fill_null(0).to_numpy()
     times = without(times, (micros < _FIRST) | (micros > _LAST))
-    return times, mask(pc.and_not(column.is_valid(), times.is_valid()))
+    return times, mask(pc.and_not(given, times.is_valid()))
 
 
 def parse_time(text: str, options: ReadOptions) -> dt.datetime:
@@ -86,10 +91,11 @@ def _with_clock(dates: pa.Array, clocks: pa.Array) -> pa.Array:
     if not (pa.types.is_string(clocks.type) or pa.types.is_time(clocks.type)):
         return clocks
     # Excel holds a time of day on its day zero, and a date at midnight.
-    clocks = pc.replace_substring_regex(as_text(clocks), r"^\s*(1899-12-3[01] )?", "")
-    bare = matches(clocks, r"^\d\d?:\d\d")
+    day_zero = r"^\s*(1899-12-3[01] )?"
+    bare = matches(as_text(clocks), day_zero + r"\d\d?:\d\d")
     if not bare.any():
         return clocks
+    clocks = pc.replace_substring_regex(as_text(clocks), day_zero, "")
     days = pc.replace_substring_regex(tidy(dates), r"[ T]00:00:00[.0]*Z?$", "")
     return pc.if_else(bare, pc.binary_join_element_wise(days, clocks, " "), clocks)
 
@@ -114,12 +120,17 @@ def _uniform_times(column: pa.Array, zone: str) -> pa.Array | None:
         if column.type.tz:
             return column.cast(TIME, safe=False)
         return _in_zone(column.cast(_NAIVE, safe=False), zone)
-    if pa.types.is_string(column.type):
-        sample = column[pc.index(column.is_valid(), True).as_py()].as_py().lower()
-        with contextlib.suppress(pa.ArrowInvalid):
+    sample = str(column[pc.index(column.is_valid(), True).as_py()].as_py()).lower()
+    with contextlib.suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        if re.fullmatch(r"\d{9,13}", sample):
+            counts = column.cast(pa.int64())
+            least, most = pc.min_max(counts).as_py().values()
+            if least >= _FIRST_EPOCH and most < 10**13:  # longer ones may be dates and times
+                return _epoch_times(counts.fill_null(0).to_numpy(), mask(counts.is_valid()))
+        elif pa.types.is_string(column.type):
             if re.match(_TWITTER, sample):
                 return _twitter_times(column)
-            if re.search(r":.*(z|[-+][\d:]+)$", sample):
+            if re.search(r":.*(z|[-+][\d:]+)$", sample[:99]):
                 return column.cast(TIME)
             return _in_zone(column.cast(_NAIVE), zone)
     return None
@@ -164,22 +175,36 @@ def _mixed_times(texts: pa.Array, options: ReadOptions) -> pa.Array:
             found = _spelled_times(rest.filter(fits), spelling, options)
             spelled = pc.replace_with_mask(spelled, pa.array(fits), found)
             rest = without(rest, fits)
-    spelled = pc.coalesce(spelled, _counted_times(rest, options.timezone))
+    filled = len(texts) - texts.null_count
+    spelled = pc.coalesce(spelled, _counted_times(rest, options.timezone, filled))
     return pc.replace_with_mask(times, pa.array(left), spelled)
 
 
-def _counted_times(texts: pa.Array, zone: str) -> pa.Array:
-    """Seconds, milliseconds, microseconds or nanoseconds since 1970, or a spreadsheet's days."""
+def _counted_times(texts: pa.Array, zone: str, filled: int) -> pa.Array:
+    """Time since 1970, a spreadsheet's days, or years. The column has `filled` cells in all."""
     # 1.7E+09 is not among them: the spreadsheet that wrote it threw the hours away.
     numeric = matches(texts, r"^(\d{1,19}([.,]\d*)?|\d\.\d{9,}e\+?[01]?\d)$")
     digits = pc.replace_substring(without(texts, ~numeric), ",", ".")
     counts = digits.cast(pa.float64()).fill_null(0).to_numpy()
-    low, high = _SPREADSHEET_DAYS
-    if ((counts >= low) & (counts < high))[numeric].all():
+
+    def all_within(low: int, high: int) -> bool:
+        return bool(((counts >= low) & (counts < high))[numeric].all())
+
+    if all_within(*_SPREADSHEET_DAYS):
         seconds = np.round((counts - _SPREADSHEET_EPOCH) * 86_400).astype(np.int64)
         return _in_zone(pa.array(seconds * _SECOND, _NAIVE, mask=~numeric), zone)
+    if numeric.sum() < filled:
+        numeric &= counts >= _FIRST_EPOCH  # among dates, a small number is a slip
+    elif all_within(1900, 2100):
+        years = (counts - 1970).astype("datetime64[Y]").astype("datetime64[us]")
+        return _in_zone(pa.array(years, mask=~numeric), zone)
+    return _epoch_times(counts, numeric)
+
+
+def _epoch_times(counts: Array, valid: Bools) -> pa.Array:
+    """Seconds, milliseconds, microseconds or nanoseconds, told apart by their size."""
     scale = np.select([counts < 1e11, counts < 1e14, counts < 1e17], [1e6, 1e3, 1], 1e-3)
-    return pa.array(np.round(counts * scale).astype(np.int64), TIME, mask=~numeric)
+    return pa.array(np.round(counts * scale).astype(np.int64), TIME, mask=~valid)
 
 
 def _spelled_times(texts: pa.Array, spelling: str, options: ReadOptions) -> pa.Array:
@@ -195,7 +220,7 @@ def _spelled_times(texts: pa.Array, spelling: str, options: ReadOptions) -> pa.A
     def equals(name: str, value: str) -> Bools:
         return mask(pc.equal(text(name), value))
 
-    year, day = number("year"), number("day")
+    year, day = number("year"), number("day") if "day" in parts else np.ones(len(texts), int)
     year = np.where(matches(text("year"), "^..$"), year + np.where(year < 69, 2000, 1900), year)
     if _MONTH in spelling:
         month = pc.index_in(text("month"), _MONTHS).fill_null(-1).to_numpy() + 1

@@ -27,6 +27,8 @@ ALIASES = {
             "tweet_created_at",
             "timestamp_utc",
             "time_utc",
+            "time.$date",  # as MongoDB exports them
+            "created_at.$date",
         ),
     ),
     "text": ("full_text", "tweet", "tweet_text", "content", "raw_content", "body", "post_text"),

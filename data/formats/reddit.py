@@ -47,7 +47,7 @@ POSTS = ColumnFormat(
         "source": ("author",),
         "time": ("created_utc",),
         "title": ("title",),
-        "body": ("body", "selftext"),
+        "body": ("body", "selftext", "text"),
         "reply_to": ("parent_id",),
         "thread": ("link_id",),
         "repost_of": ("crosspost_parent",),
