@@ -19,7 +19,7 @@ _STEPS = np.concatenate(
         np.array([1, 2, 7, 14, 28, 91, 364, 3640, 36_400, 364_000]) * _DAY,
     ]
 )
-_STRAY = 0.01  # the share of posts at either end that may not stretch the chart
+_STRAY = 0.02  # the share of posts at either end that may not stretch the chart
 
 
 def event_volume(tables: Tables, run: Run) -> dict[str, Any] | None:
@@ -44,11 +44,11 @@ def bars(
 
     running = np.append(0, np.cumsum(counts.sum(axis=0)))
     total = running[last + 1] - running[first]
-    strays = (total * _STRAY).astype(np.int64)
+    strays = np.rint(total * _STRAY).astype(np.int64)
     low = time[(np.searchsorted(running, running[first] + strays, "right") - 1).clip(first, last)]
     high = time[(np.searchsorted(running, running[last + 1] - strays) - 1).clip(first, last)]
     base = int(run.get("spread_seconds") or _HOUR)
-    margin = np.maximum((high - low) // 8, 4 * base)
+    margin = np.maximum((high - low) // 4, 4 * base)
     low = np.where(low - time[first] <= margin, time[first], low)
     high = np.where(time[last] - high <= margin, time[last], high)
 
@@ -63,9 +63,13 @@ def bars(
     ends = np.cumsum(length)
     cell = ((ends - length)[group] + bar)[inside]
     sums = [np.bincount(cell, row[inside], ends[-1]).astype(np.int64).tolist() for row in counts]
-    outside = np.bincount(group, counts.sum(axis=0) * ~inside).astype(np.int64)
-    facts = np.stack([present, start, step, ends - length, ends, outside], axis=1)
-    for index, begins, width, since, until, beyond in facts.tolist():
-        series = {kind: row[since:until] for kind, row in zip(KINDS, sums, strict=True)}
-        found[index] = {"start": begins, "step": width, "outside": beyond, **series}
+    outside = np.add.reduceat(counts * ~inside, first, axis=1)
+    facts = np.stack([present, start, step, ends - length, ends, *outside], axis=1)
+    for index, begins, width, since, until, *beyond in facts.tolist():
+        found[index] = {
+            "start": begins,
+            "step": width,
+            "outside": {kind: posts for kind, posts in zip(KINDS, beyond, strict=True) if posts},
+            **{kind: row[since:until] for kind, row in zip(KINDS, sums, strict=True)},
+        }
     return found

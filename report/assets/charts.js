@@ -108,7 +108,8 @@ function legend(entries) {
 }
 
 function barCaption(series, remark = "") {
-  const strays = series.outside ? ` Not drawn: ${counted(series.outside, "post")} long before or after.` : "";
+  const outside = d3.sum(Object.values(series.outside));
+  const strays = outside ? ` Not drawn: ${counted(outside, "post")} long before or after.` : "";
   return element("figcaption", {}, `Posts per ${duration(series.step)}.${remark}${strays}`);
 }
 
@@ -126,7 +127,7 @@ function spread(series, width) {
   const kinds = ["asserting", "denying", "copied"];
   const drawn = kinds.filter((kind) => d3.sum(series[kind]));
   const row = (kind) => [
-    legend([[`${KINDS[kind].label}: ${number(d3.sum(series[kind]))}`, swatch(kind)]]),
+    legend([[`${KINDS[kind].label}: ${number(d3.sum(series[kind]) + (series.outside[kind] ?? 0))}`, swatch(kind)]]),
     drawn.includes(kind) && barPlot(series, [kind], { width, height: 58, marginTop: 8, axis: kind === drawn.at(-1) }),
   ];
   const caption = barCaption(series, " Each row has its own scale.");
@@ -155,12 +156,24 @@ function valueAxis(steps, reported) {
   };
 }
 
+/** From the first value to the end, or to where changes and nearly all reports have long stopped. */
+function activeSpan(series, steps, reported) {
+  const [start, end] = [steps.find((step) => step.value !== null).time, steps.at(-1).time + series.step];
+  const inOrder = d3.sort(reported, (r) => r.time);
+  const posts = d3.cumsum(inOrder, (r) => r.posts);
+  const busy = d3.max([series.since, inOrder[d3.bisectLeft(posts, 0.98 * posts.at(-1))]?.time]) - start + series.step;
+  return [start, end - start > 2 * busy + 24 * series.step ? start + 1.15 * busy + series.step : end];
+}
+
 function timeline(series, width) {
-  const [steps, reported] = [rows(series.steps), rows(series.reported)];
   if (series.value === null) return element("p", {}, "No post reports a value.");
-  steps.push({ ...steps.at(-1), time: steps.at(-1).time + series.step });
+  const span = activeSpan(series, rows(series.steps), rows(series.reported));
+  const within = ({ time }) => time >= span[0] && time + series.step <= span[1];
+  const [steps, reported] = [series.steps, series.reported].map((columns) => rows(columns).filter(within));
+  const last = series.steps.time.at(-1);
+  steps.push({ ...steps.at(-1), time: span[1] });
   const { y, top, height, place, marginLeft = 44 } = valueAxis(steps, reported);
-  const shared = { width, marginLeft, span: [steps[0].time, steps.at(-1).time] };
+  const shared = { width, marginLeft, span };
   const x = (step) => date(step.time);
   const line = (key, style) => Plot.line(steps, { x, y: (step) => place(step[key]), curve: "step-after", ...style });
   const report = { x: (r) => date(r.time + series.step / 2), y: (r) => place(r.value) };
@@ -196,6 +209,7 @@ function timeline(series, width) {
   ]);
   const remarks = [
     reported.some(wild) && "Triangles are reports above the scale. ",
+    span[1] <= last && `The value then stays the same until the end, ${moment(last + series.step)}. `,
     series.reports_left_out > 0 && `The ${number(series.reports_left_out)} weakest reports are not drawn.`,
   ];
   return element("figure", {}, key, values, probability, element("figcaption", {}, remarks));

@@ -205,17 +205,23 @@ function sourceRow({ source, reliability, weight, claims, posts, group, set_by_a
 // Charts are redrawn at the paper's width, or their labels would shrink.
 addEventListener("beforeprint", () => {
   const folds = [...document.querySelectorAll(".timeline details:not([open]), #sources details:not([open])")];
+  const added = [];
   for (const headline of document.querySelectorAll("#doubtful a")) {
     const claim = claimAt(headline.hash);
-    if (!claim?.row?.isConnected || claim.row.open) continue;
-    folds.push(claim.row);
+    if (!claim) continue;
+    if (!claimRow(claim).isConnected) added.push(byId("claim-list").appendChild(claim.row));
+    if (!claim.row.open) folds.push(claim.row);
     openClaim(claim);
   }
   for (const fold of folds) fold.open = true;
   document.body.style.width = "186mm";
   drawings.forEach((draw) => draw());
   document.body.style.width = "";
-  addEventListener("afterprint", () => folds.forEach((fold) => (fold.open = false)), { once: true });
+  const restore = () => {
+    for (const fold of folds) fold.open = false;
+    for (const row of added) row.remove();
+  };
+  addEventListener("afterprint", restore, { once: true });
 });
 
 if (data.volume) mount(byId("volume"), volume, data.volume);

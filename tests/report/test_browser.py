@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pyarrow as pa
 import pytest
 
@@ -120,10 +122,21 @@ def test_a_phone_needs_no_sideways_scrolling(show, result):
 
 def test_printing_opens_the_headlines_and_then_closes_them(show, result):
     page = show(render(*result()))
+    page.fill("#claim-search", "street")
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert "All animals are in" in page.inner_text("#claims")
     page.evaluate("dispatchEvent(new Event('afterprint'))")
     assert "All animals are in" not in page.inner_text("#claims")
+
+
+def test_a_long_silence_does_not_squeeze_a_timeline(show, result):
+    tables, run = result()
+    steps = tables["timeline"].to_pylist()[:4]
+    steps += [steps[-1] | {"time": steps[-1]["time"] + timedelta(hours=n)} for n in range(1, 2400)]
+    tables["timeline"] = pa.Table.from_pylist(steps, tables["timeline"].schema)
+    chart = show(render(tables, run)).locator(".timeline figure")
+    assert "17:00" in chart.locator("text").all_text_contents()
+    assert "stays the same until the end, 20 Jun 2024, 17:00" in chart.inner_text()
 
 
 def test_without_scripts_the_headlines_still_read(show, result):

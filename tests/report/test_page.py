@@ -71,13 +71,15 @@ def test_bars_equal_a_plain_count(rows, base):
                 sum(count for at, count in own if (at - start) // step == bar)
                 for bar in range(len(drawn))
             ]
-            assert series["outside"] == 4 * (sum(count for _, count in own) - sum(drawn))
+            assert sum(series["outside"].values()) == 4 * (
+                sum(count for _, count in own) - sum(drawn)
+            )
 
 
 def test_a_stray_date_does_not_stretch_the_chart():
     spread = spread_of([0, *(1_710_252_000 + 3600 * np.arange(10))], [1, *[50] * 10])
     (series,) = bars(spread, np.zeros(11, int), 1, {"spread_seconds": 3600}, 48)
-    assert (series["step"], series["copied"], series["outside"]) == (3600, [50] * 10, 4)
+    assert (series["step"], series["copied"], series["outside"]["copied"]) == (3600, [50] * 10, 1)
 
 
 def many_claims(tables, count, text):
