@@ -34,6 +34,8 @@ class Scored:
     merged: Ints  # the claims that the analyst merged
     statement: Ints  # for each claim, the post that shows it, or -1
     statement_scores: TextScores
+    texts: Texts
+    stated: Ints  # for each claim, its row in `texts`
     notes: list[str]
 
     @property
@@ -101,6 +103,8 @@ def score_posts(
         merged,
         statement,
         texts.scores.take(stated),
+        texts,
+        stated,
         notes,
     )
 
