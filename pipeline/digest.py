@@ -12,6 +12,7 @@ from ..data.grouping import factorize
 from ..data.hashing import hash_strings
 from ..data.identity import handle_hashes, id_order
 from ..scoring.content import content_sets, word_sets
+from ..scoring.echoes import origin_marks
 from ..scoring.links import first_links
 from ..scoring.negation import negated
 from ..scoring.terms import Terms
@@ -54,6 +55,7 @@ def digest(posts: pa.Table, models: TextModels, paper: bool) -> Digest:
     per_text = vars(models.score(tokens, covered)) | {
         "hash": text_hash[first],
         "link": hash_strings(links),
+        "origin": origin_marks(tokens),
         "retweeted": tokens.retweeted,
         "length": pc.binary_length(texts).to_numpy(),
     }

@@ -28,13 +28,21 @@ def provenance(job: Job, parameters: Mapping[str, Any], models: str) -> dict[str
     as_measured = not (event.parameters or event.models or event.similarity)
     name = method if event.scoring == "default" else f"{method} --scoring {event.scoring}"
     return {
-        "name": event.name or job.out.name,
+        "name": event.name or _name_of(job),
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "settings": settings_of(event) | {"method": method, "parameters": dict(parameters)},
         "accuracy": measured.get(name, []) if as_measured else [],
         "versions": {name: version(name) for name in _PACKAGES}
         | {"python": platform.python_version(), "models": models},
     }
+
+
+def _name_of(job: Job) -> str:
+    if len(job.files) != 1 or not job.files[0].shared or job.event.pseudonymize:
+        return "Unnamed event"
+    path = Path(job.files[0].location)
+    stem = path.name.partition(".")[0]
+    return path.parent.name if stem.lower() in ("", "posts", "tweets", "data") else stem
 
 
 def highlights(tables: Mapping[str, pa.Table]) -> dict[str, Any]:
