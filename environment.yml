@@ -21,6 +21,7 @@ dependencies:
   - numba>=0.62
   - numpy>=2.1
   - platformdirs>=4
+  - polars>=1.40
   - pyarrow>=23
   - pystemmer>=3
   - rich>=13.8
