@@ -11,10 +11,9 @@ from ..data.errors import InputError
 from ..data.tables import Column, read_table
 from ..scoring.stance import STANCES, attitude
 from ..scoring.text_models import ASSETS, TextModels
-from ..scoring.training import EXAMPLES, fit_text_models, predict
+from ..scoring.training import EXAMPLES, FLAGS, fit_text_models, predict
 
-_FLAGS = ("hedged", "checkable", "correction")
-_LABELS = ("stance", *_FLAGS)
+_LABELS = ("stance", *FLAGS)
 _YES, _NO = ("1", "1.0", "true", "yes", "y"), ("0", "0.0", "false", "no", "n")
 _PROSE_WEIGHT = 0.1  # edited prose is plentiful, and unlike posts
 

@@ -15,11 +15,14 @@ from ..data.hashing import string_buffers
 from .lexicon import Group
 from .tokens import CAPITALISED, HASHTAG, MENTION, PUNCT, QUOTED, UPPER, WORD, Tokens
 
-FEATURES = 1 << 16
 OUTPUTS = 7  # four stances, hedged, checkable, correction
+# Columns come in five families: groups, words, groups with their marks, word pairs and group pairs.
+FAMILY_BITS = 13
+FEATURES = 5 << FAMILY_BITS
 _ENDINGS = (b"ed", b"ng", b"ly", b"s")
 _SHAPES = len(Group)  # shapes are numbered after the groups, starting with the kinds of token
 _MENTION = _SHAPES + MENTION
+_HASHTAG, _LENGTHS, _LAST = 255, 256, 512  # further columns of the first family
 _ODD = 0x2545F4914F6CDD1D
 
 
@@ -52,7 +55,7 @@ def featurize(tokens: Tokens, groups: Ints, covered: Bools, sentiment: Sentiment
     classes = np.where(known, groups, _shapes(tokens, sentiment)).astype(np.int64)
     symbols = np.where(known | (tokens.kinds == PUNCT), tokens.stem_hash.view(np.int64), classes)
     offsets = np.zeros(len(tokens) + 1, np.int64)
-    columns = np.empty(4 * len(tokens.words) + 2 * len(tokens) + 1, np.uint16)
+    columns = np.empty(5 * len(tokens.words) + 2 * len(tokens) + 1, np.uint16)
     seen = np.zeros(FEATURES, np.int32)
     _emit(
         tokens.offsets,
@@ -65,7 +68,8 @@ def featurize(tokens: Tokens, groups: Ints, covered: Bools, sentiment: Sentiment
         offsets,
         columns,
     )
-    values = (np.diff(offsets) + 20.0) ** -0.5
+    # A long text is scaled down, so that its many features do not add up to certainty.
+    values = ((np.diff(offsets) + 20.0) / 80) ** -0.5
     return Features(offsets, columns[: offsets[-1]], values.astype(np.float32))
 
 
@@ -103,22 +107,27 @@ def _emit(
             word, mark = np.uint64(words[here]), marks[here]
             symbol, group = symbols[word], classes[word]
             if mark & HASHTAG and group >= _SHAPES:
-                symbol = group = -2
+                symbol = group = _HASHTAG
             style = mark & (CAPITALISED | UPPER) if group >= _SHAPES else 0
             quoted = mark & QUOTED
-            for key in (
-                symbol * 4,
-                (group * 64 + style + quoted + 32 * covered[here]) * 4 + 1,
-                (last_symbol * _ODD + symbol + quoted) * 4 + 2,
-                (last_class * 1024 + group) * 4 + 3,
-            ):
-                column = np.uint64(key * _ODD) >> np.uint64(48)
+            keys = (
+                symbol,
+                group * 64 + style + quoted + 32 * covered[here],
+                last_symbol * _ODD + symbol + quoted,
+                last_class * 1024 + group,
+            )
+            columns[np.uint64(count)] = group
+            count += seen[group] <= text
+            seen[group] = text + 1
+            for family in range(4):
+                hashed = np.uint64(keys[family] * _ODD) >> np.uint64(64 - FAMILY_BITS)
+                column = np.uint64((family + 1) << FAMILY_BITS) | hashed
                 columns[np.uint64(count)] = column
                 count += seen[column] <= text
                 seen[column] = text + 1
             last_symbol, last_class = symbol, group
-        columns[count] = min(end - first, 40) // 4
-        columns[count + 1] = 16 + (last_class & 255)
+        columns[count] = _LENGTHS + min(end - first, 40) // 4
+        columns[count + 1] = _LAST + last_class
         count += 2
         bounds[text + 1] = count
 

@@ -10,8 +10,12 @@ from .terms import Terms
 
 STANCES = ("support", "deny", "query", "comment")
 SUPPORT, DENY, QUERY, COMMENT = range(4)
-PAIR_FEATURES = 32
+PAIR_FEATURES = 34
+CONSTANT = len(STANCES)  # the pair feature that is always 1, after the post's logits
 _RARE = 1 / 500  # a term in fewer of an event's texts than this tells no more
+_COMMON = 0.3  # the rarity of a term in a sixth of the texts
+_FEW_TEXTS = 100  # among fewer, a term's share says little about it
+Pairs = tuple[Ints, Ints, Ints]  # rows of texts: the post, its claim, and its parent or -1
 
 
 @dataclass(frozen=True)
@@ -24,9 +28,6 @@ class TextScores:
     correction: Floats  # that it denies or corrects some report
     foreign: Floats  # that it is not in English
 
-    def __len__(self) -> int:
-        return len(self.worth)
-
     def take(self, rows: Array) -> "TextScores":
         return TextScores(*(getattr(self, field.name)[rows] for field in fields(self)))
 
@@ -38,8 +39,23 @@ class TextScores:
 
 def term_rarity(terms: Terms) -> Floats:
     """For each term, how much sharing it says: 0 if every text has it, up to 1."""
-    share = np.bincount(terms.entries >> 1) / max(len(terms), 1 / _RARE / 10)
+    share = np.bincount(terms.entries >> 1) / max(len(terms), _FEW_TEXTS)
     return (np.log(np.maximum(share, _RARE)) / np.log(_RARE)).astype(np.float32)
+
+
+def judge(
+    weights: Floats, scores: TextScores, terms: Terms, rarity: Floats, pairs: Pairs
+) -> Floats:
+    """Stance probabilities toward the claim. To agree with a post that denies it is to deny it."""
+    post, claim, parent = pairs
+    replies = np.flatnonzero((parent >= 0) & (parent != claim))
+    parents = parent[replies], claim[replies], np.full(len(replies), -1)
+    turned = replies[judge_pairs(weights, scores, terms, rarity, parents)[:, DENY] > 0.5]
+    target = claim.copy()
+    target[turned] = parent[turned]
+    probabilities = judge_pairs(weights, scores, terms, rarity, (post, target, parent))
+    probabilities[turned] = probabilities[turned][:, [DENY, SUPPORT, QUERY, COMMENT]]
+    return probabilities
 
 
 def judge_pairs(
@@ -47,10 +63,10 @@ def judge_pairs(
     scores: TextScores,
     terms: Terms,
     rarity: Floats,
-    pairs: tuple[Ints, Ints, Ints],
+    pairs: Pairs,
     features: Floats | None = None,
 ) -> Floats:
-    """Stance probabilities for (post, claim, parent) text indices.
+    """Stance probabilities, straight from the pair models.
 
     `weights` has one matrix for posts that stand alone and one for replies. Training passes
     `features`, which then receives each pair's row.
@@ -96,7 +112,9 @@ def _judge(
     odds = np.zeros(4)
     for pair in range(len(posts)):
         post, claim, parent = posts[pair], claims[pair], parents[pair]
+        # Sums of rarity: over the post's terms, the claim's, those of both, and the negated ones.
         said = said_not = stated = stated_not = 1e-3
+        count = opposed = 0
         shared = post_only_not = claim_only_not = both_not = 0.0
         for at in range(offsets[claim], offsets[claim + 1]):
             stated += rarity[entries[at] >> 1]
@@ -112,14 +130,18 @@ def _judge(
             if other < offsets[claim + 1] and entries[other] >> 1 == term:
                 denied_too = entries[other] & 1
                 shared += weight
+                count += 1
+                opposed += denied != denied_too
                 both_not += weight * (denied & denied_too)
                 post_only_not += weight * (denied > denied_too)
                 claim_only_not += weight * (denied < denied_too)
 
         of_post, of_claim = shared / said, shared / stated
         overlap = np.sqrt(of_post * of_claim)
-        negates, is_negative = min(said_not, 0.3) / 0.3, min(stated_not, 0.3) / 0.3
-        agreed = min(both_not, 0.3) / 0.3
+        negates, is_negative = min(said_not / _COMMON, 1.0), min(stated_not / _COMMON, 1.0)
+        # Two texts that negate the same term agree, whatever else they negate.
+        agreed = min(both_not / _COMMON, 1.0)
+        # The share of what one text negates that the other states.
         against = (1 - agreed) * post_only_not / said_not
         reverses = (1 - agreed) * (1 - negates) * claim_only_not / stated_not
         corrects, corrected = correction[post], correction[claim]
@@ -130,14 +152,11 @@ def _judge(
             (
                 1.0,
                 overlap,
-                np.sqrt(overlap),
                 of_post,
                 of_claim,
-                min(shared, 3.0) / 3,
                 negates,
                 agreed,
                 against,
-                np.sqrt(against),
                 against * of_post,
                 against * corrects,
                 (1 - agreed) * min(post_only_not, 1.0),
@@ -152,13 +171,18 @@ def _judge(
                 corrects * of_post * (1 - corrected) * (1 - agreed),
                 1.0 * corrected,
                 1.0 * corrects * corrected,
-                is_negative * negates,
                 1.0 * (worth[parent] if parent >= 0 else 0),
                 1.0 * (correction[parent] if parent >= 0 else 0),
                 min(said, 6.0) / 6,
+                min(count, 2) / 2,
+                min(count, 6) / 6,
+                (1 - agreed) * min(opposed, 1),
+                (1 - agreed) * min(opposed, 2) / 2,
+                against * against * min(opposed, 2) / 2,
+                reverses * reverses * min(opposed, 2) / 2,
             ),
         ):
-            row[4 + column] = value
+            row[CONSTANT + column] = value
 
         model, total = int(parent >= 0), 0.0
         for stance in range(4):

@@ -5,16 +5,17 @@ import zipfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from ..data.arrays import Array, Bools, Floats, Ints
+from ..data.arrays import Bools, Floats, Ints
 from ..data.errors import InputError
 from .features import FEATURES, OUTPUTS, Features, Sentiment, featurize
 from .language import foreign
 from .lexicon import word_groups
 from .negation import negated
-from .stance import PAIR_FEATURES, STANCES, TextScores, judge_pairs, term_rarity
+from .stance import PAIR_FEATURES, STANCES, TextScores, judge, term_rarity
 from .terms import Terms
 from .tokens import Tokens
 
@@ -42,18 +43,27 @@ class TextModels:
                 version = arrays["format_version"].item()
                 if version == FORMAT_VERSION:
                     return cls(
-                        arrays["weights"].astype(np.float32).reshape(FEATURES, OUTPUTS),
+                        arrays["weights"].reshape(FEATURES, OUTPUTS),
                         arrays["intercepts"].reshape(OUTPUTS),
                         arrays["pair_weights"].reshape(2, len(STANCES), PAIR_FEATURES),
                         Sentiment(arrays["sentiment_words"], arrays["sentiment_positive"]),
                     )
-        except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile) as error:
+        except OSError as error:
+            raise InputError(f"cannot read models from {path}: {error.strerror}") from error
+        except (EOFError, TypeError, KeyError, ValueError, zipfile.BadZipFile) as error:
             raise InputError(f"{path}: not a model file from `truthsift train`") from error
         raise InputError(f"{path}: format {version}, not {FORMAT_VERSION}; train the models again")
 
     def save(self, folder: str | Path) -> None:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        np.savez_compressed(Path(folder) / FILE_NAME, allow_pickle=False, **self._arrays())
+        """Write the models whole, or leave the folder's earlier ones as they were."""
+        path = Path(folder) / FILE_NAME
+        draft = path.with_suffix(".draft.npz")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            np.savez_compressed(draft, **self._arrays())
+            draft.replace(path)
+        except OSError as error:
+            raise InputError(f"cannot write models to {folder}: {error.strerror}") from error
 
     @cached_property
     def fingerprint(self) -> str:
@@ -65,7 +75,10 @@ class TextModels:
     def score(self, tokens: Tokens, covered: Bools | None = None) -> TextScores:
         """Read each text alone. `covered` is `negated(tokens)`, if that is at hand."""
         features, not_english = read(tokens, self.sentiment, covered)
-        return text_scores(features.times(self.weights) + self.intercepts, not_english)
+        return text_scores(self.logits(features), not_english)
+
+    def logits(self, features: Features) -> Floats:
+        return features.times(self.weights) + self.intercepts
 
     def stance(
         self,
@@ -82,9 +95,9 @@ class TextModels:
         that is no reply. `rarity` is `term_rarity` of the whole event, if `terms` is only a part.
         """
         rarity = term_rarity(terms) if rarity is None else rarity
-        return judge_pairs(self.pair_weights, scores, terms, rarity, (post, claim, parent))
+        return judge(self.pair_weights, scores, terms, rarity, (post, claim, parent))
 
-    def _arrays(self) -> dict[str, Array]:
+    def _arrays(self) -> dict[str, Any]:
         return {
             "format_version": np.array(FORMAT_VERSION),
             "weights": self.weights,
