@@ -89,7 +89,7 @@ class Tweet(msgspec.Struct):
 
 
 def msgspec_loop(path):
-    """Six fields of each tweet, with no time parsed, no text unescaped and no columns built."""
+    """Six fields of each tweet, with no time parsed and no columns built."""
     decoder = msgspec.json.Decoder(Tweet)
     with path.open("rb", buffering=1 << 20) as file:
         return len([decoder.decode(line) for line in file])
@@ -114,9 +114,7 @@ def against_msgspec(folder, size):
     path = write("twitter-v1.jsonl", folder / "tweets", size)
     expected, theirs, their_cpu = best(msgspec_loop, path)
     print("| Raw v1.1 tweets | Wall s | CPU s | Posts/s | Against msgspec |\n|---|--:|--:|--:|--:|")
-    print(
-        f"| msgspec, typed, 1 thread | {theirs:.2f} | {their_cpu:.2f} | {expected / theirs:,.0f} | |"
-    )
+    print(f"| msgspec, 1 thread | {theirs:.2f} | {their_cpu:.2f} | {expected / theirs:,.0f} | |")
     for threads in (1, 2):
         posts, wall, cpu = best(read, path, threads)
         assert posts == expected

@@ -53,9 +53,10 @@ def read_options(
         if not ours or not theirs:
             raise InputError(f"--column {pair}: write it as OURS=YOURS, such as text=message")
         columns[ours.lower()] = theirs
-    given = {
+    given: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value
         for name, value in flags.items()
         if value
     }
-    return ReadOptions(**msgspec.structs.asdict(base) | given | {"columns": columns})
+    given["columns"] = columns
+    return ReadOptions(**msgspec.structs.asdict(base) | given)

@@ -87,7 +87,7 @@ def unguarded(texts: pa.Array) -> pa.Array:
 def as_flag(column: pa.Array) -> pa.Array:
     if pa.types.is_boolean(column.type):
         return column
-    words = pc.ascii_lower(pc.ascii_trim_whitespace(as_text(column)))
+    words = pc.ascii_lower(tidy(column))
     return pc.less(pc.index_in(words, _FLAGS), len(_YES))
 
 

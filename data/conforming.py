@@ -38,6 +38,7 @@ class Conformed:
     posts: pa.Table  # every row of the draft
     faults: dict[int, str]  # the rows that cannot be used, and why
     notes: list[str]
+    blank: Bools  # rows with no id, source or text
 
 
 def conform(draft: Draft, rows: int, from_cells: bool, options: ReadOptions) -> Conformed:
@@ -91,13 +92,20 @@ def conform(draft: Draft, rows: int, from_cells: bool, options: ReadOptions) -> 
         columns["text"] = columns["text"].fill_null("")
     if columns["source"].null_count:
         columns["source"] = pc.coalesce(columns["source"], columns["source_id"])
+    blank = np.zeros(rows, bool)
+    if columns["id"].null_count:
+        blank = mask(pc.equal(columns["text"], ""))
+        for name in ("id", "source", "repost_of"):
+            blank &= mask(columns[name].is_null())
     if columns["id"].null_count or rounded.any():
         ids, hashes = columns["id"], content_ids(columns)
         columns["id"] = pc.coalesce(pc.if_else(rounded, joined(ids, "~", hashes), ids), hashes)
         built = rounded & mask(pc.match_substring_regex(columns["url"], r"(0|\+\d\d)$"))
         columns["url"] = without(columns["url"], built)
     table = pa.Table.from_arrays([columns[name] for name in POSTS.names], schema=POSTS)
-    return Conformed(table, faults, notes)
+    return Conformed(
+        table, {row: why for row, why in faults.items() if not blank[row]}, notes, blank
+    )
 
 
 def _counts(cells: pa.Array) -> tuple[pa.Array, Bools]:

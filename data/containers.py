@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import re
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -11,7 +12,7 @@ from .errors import InputError
 from .headers import Sheet, Wanted
 from .json_scan import find_records
 from .sheets import open_parquet, read_parquet, read_workbook
-from .streams import Content
+from .streams import REMARK, Content
 
 Container = Literal["JSON Lines", "JSON", "CSV", "Parquet", "Excel", "data frame", "empty"]
 
@@ -26,7 +27,7 @@ _OTHER_FILES = {
 _DOCUMENT = re.compile(
     r"""\s*(
         \[\s*([\[{\]"]|\d+\s*[,\]]|$)       # an array
-      | \{\s*\n                            # an indented object
+      | \{\s*[\r\n]                          # an indented object
       | \{[^\n]*[,\[{][ \r]*\n([ \t]+\{|\s*")   # an object that goes on
       | \{[^\n]*\}[ \t\r]*\{"              # objects with no line break between them
     )""",
@@ -49,12 +50,12 @@ def identify(content: Content) -> Container:
         return "empty"
     if "\0" in opening[:8]:
         raise InputError(f"{name}: not UTF-8 text; if it is UTF-16, add --encoding utf-16")
+    lines = re.split(r"\r*\n", opening.strip())
+    opening = "\n".join(itertools.dropwhile(lambda line: REMARK.match(line.encode()), lines))
     if _DOCUMENT.match(opening):
         return "JSON"
     # The first lines may be a piece of a record, or a collector's greeting.
-    if _RECORD.match(opening.lstrip()) or 2 * len(_RECORD.findall(opening)) >= len(
-        opening.strip().split("\n")
-    ):
+    if _RECORD.match(opening.lstrip()) or 2 * len(_RECORD.findall(opening)) >= len(lines):
         return "JSON Lines"
     return "CSV"
 

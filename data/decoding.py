@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 
 from .blocks import Block
@@ -79,8 +78,11 @@ def decode(block: Block) -> Batch:
         except InputError as error:
             raise InputError(f"{block.name}: {error}") from None
         posts = done.posts
-        if done.faults:
-            posts = posts.take(np.delete(np.arange(len(posts)), list(done.faults)))
+        if done.faults or done.blank.any():
+            found.skipped += Counter({"empty row": int(done.blank.sum())})
+            kept = ~done.blank
+            kept[list(done.faults)] = False
+            posts = posts.filter(kept)
             found.rejects += [
                 Reject(part.lines[row], why, part.record(row)) for row, why in done.faults.items()
             ]

@@ -12,10 +12,9 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-from numba import njit
 
 from .arrays import Array, Ints
-from .fields import DOUBLED_QUOTES, VERBATIM, Fields, gather, room_for_cells, undecodable
+from .fields import DOUBLED_QUOTES, VERBATIM, Fields, gather, kernel, room_for_cells, u, undecodable
 from .headers import HEADER_ROWS, Header, Reject, Sheet, Wanted
 from .streams import CUT_OFF, NOT_UTF8, REMARK, Content
 
@@ -93,10 +92,7 @@ def _faults(rows: Ints, fields: Fields, header: Header, wanted: Wanted) -> dict[
     return faults | dict.fromkeys(np.flatnonzero(undecodable(fields)).tolist(), NOT_UTF8)
 
 
-u = np.uint64  # an unsigned index is not tested for being negative
-
-
-@njit(cache=True, nogil=True, _nrt=False)
+@kernel
 def _scan(
     data: Array,
     separator: int,

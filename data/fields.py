@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -90,7 +91,7 @@ def gather(data: Array, cells: Ints, sizes: Ints, keys: Sequence[str], rows: int
     _gather(data, cells, slots, starts, starts.copy(), texts, offsets, kinds)
     present = np.packbits(kinds >= VERBATIM, axis=1, bitorder="little")
     columns = {}
-    for slot, field in enumerate(found):
+    for slot, field in enumerate(found.tolist()):
         text = texts[starts[slot] : starts[slot] + offsets[slot, -1]]
         buffers = [pa.py_buffer(part) for part in (present[slot], offsets[slot], text)]
         columns[keys[field]] = pa.Array.from_buffers(pa.string(), rows, buffers)
@@ -109,13 +110,19 @@ def undecodable(fields: Fields) -> Bools:
     return faulty
 
 
-u = np.uint64  # an unsigned index is not tested for being negative
+# The parsers' kernels allocate nothing, so they do without counting references to their arrays.
+_compiler: Any = njit
+kernel = _compiler(cache=True, nogil=True, _nrt=False)
+inlined = _compiler(inline="always")
+u: Any = np.uint64  # an unsigned index is not tested for being negative
+wide: Any = np.int64
+
 _BACKSLASH, _QUOTE, _U = b'\\"u'
 _UNESCAPED = np.frombuffer(bytes.maketrans(b"bfnrt", b"\b\f\n\r\t"), np.uint8)
 _HEX = np.array([int(c, 16) if c in "0123456789abcdefABCDEF" else -1 for c in map(chr, range(256))])
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@kernel
 def _gather(
     data: Array,
     cells: Ints,
@@ -131,7 +138,7 @@ def _gather(
         if kinds[slot, row] >= VERBATIM:  # of two values under one name, the first counts
             continue
         kinds[slot, row] = kind
-        at, stop, to = np.int64(cells[cell, 3]), np.int64(cells[cell, 4]), cursors[slot]
+        at, stop, to = wide(cells[cell, 3]), wide(cells[cell, 4]), cursors[slot]
         if kind == VERBATIM:
             for step in range(stop - at):
                 texts[u(to + step)] = data[u(at + step)]
@@ -167,7 +174,7 @@ def _gather(
             offsets[column, place] = reached
 
 
-@njit(inline="always")
+@inlined
 def _code_unit(data: Array, at: int, stop: int) -> int:
     """The value of a `uXXXX` at `at`, or a negative number."""
     if at + 5 > stop or data[u(at)] != _U:
@@ -178,7 +185,7 @@ def _code_unit(data: Array, at: int, stop: int) -> int:
     return code
 
 
-@njit(inline="always")
+@inlined
 def _put_utf8(code: int, texts: Array, to: int) -> int:
     more = int(code >= 0x80) + int(code >= 0x800) + int(code >= 0x10000)
     texts[u(to)] = code >> 6 * more | (0xFF80 >> more & 0xFF if more else 0)

@@ -9,6 +9,7 @@ from .cells import as_text, is_empty, mask, matches, tidy, unguarded, without
 from .hashing import hash_strings, mix
 
 _SCIENTIFIC = r"(^|:)\d([.,]\d+)?[eE]\+?(09|[12]\d)$"
+_GROUPED = r"^\d{1,3}([\pZ,.']\d{3}){4,}$"  # 1,750,000,000,000,000,101
 _LONG = r"(^|:)\d{16,}$"
 # A spreadsheet keeps 15 digits, and a float up to 17.
 _ZERO_FILLED = r"(^|:)(\d{15}0+|\d{17}0+)$"
@@ -17,13 +18,17 @@ _HEX_DIGITS = np.frombuffer(b"0123456789abcdef", np.uint8)
 
 
 def read_ids(column: pa.Array, from_cells: bool) -> tuple[pa.Array, Bools]:
-    """Ids as text, and which of them were rounded. `from_cells`: a spreadsheet may have had them."""
+    """Ids as text, and which of them were rounded. `from_cells`: from CSV or a workbook."""
     ids = as_text(column)
     rounded = np.zeros(len(ids), bool)
     if is_empty(ids):
         return ids, rounded
     ids = unguarded(tidy(ids)) if from_cells else without(ids, mask(pc.equal(ids, "")))
     characters = ids.buffers()[2].to_pybytes() if ids.buffers()[2] else b""
+    if from_cells and characters.translate(None, b"0123456789"):
+        grouped = matches(ids, _GROUPED)
+        if grouped.any():
+            ids = pc.if_else(grouped, pc.replace_substring_regex(ids, r"\D", ""), ids)
     if b"." in characters and pc.all(pc.match_substring_regex(ids, r"(^|:)\d+\.0$")).as_py():
         ids = pc.utf8_slice_codeunits(ids, 0, -2)  # pandas, for whole numbers with blanks
     if b"+" in characters or b"." in characters:

@@ -28,7 +28,8 @@ from .formats import (
 )
 from .formats.base import ColumnFormat, Draft, Inner, Marks, Post, RecordFormat, Skip
 from .headers import Reject, Sheet, Wanted, listed, spellings
-from .json_scan import BROKEN, FAULTS, Records, find_records, scan
+from .json_kernels import BROKEN
+from .json_scan import FAULTS, Records, find_records, scan
 from .streams import NOT_UTF8, REMARK
 
 # Each is tried in order. A record with a field of text is a plain post before it is an envelope.
@@ -135,7 +136,7 @@ class _Sorter:
     def sort(self) -> list[tuple[int, Any]]:
         """Returns the records that were inside wrappers, each with its wrapper's row."""
         fields = self.fields
-        for row in np.flatnonzero(~self.left):
+        for row in np.flatnonzero(~self.left).tolist():
             self._account_for_broken(row)
         for flat in _FLAT:
             if len(rows := self._claim(_marked(fields, flat.marks))):
@@ -148,7 +149,7 @@ class _Sorter:
         if len(rows := self._claim(has_text)):
             self._add(plain.NAME, plain.read(fields.take(rows), self.chosen), rows)
         self._read_each(_ENVELOPES, self.left)
-        for row in np.flatnonzero(self.left):
+        for row in np.flatnonzero(self.left).tolist():
             self._reject_textless(row)
         return self.inner
 
@@ -184,6 +185,8 @@ class _Sorter:
                 self.found.deleted += filter(None, [entry.deleted])
             elif isinstance(entry, Inner):
                 self.inner.append((row, entry.record))
+            elif entry["id"] is None and not entry["text"]:
+                self._reject(row, "holds an entry with neither id nor text")
             else:
                 yield entry
 

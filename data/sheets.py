@@ -60,7 +60,7 @@ def _refuse_oversized(name: str, content: bytes) -> None:
 
 
 def _is_too_spread(archive: zipfile.ZipFile, entry: str) -> bool:
-    """The reader allots memory to every cell between the corners, and one stray cell moves those."""
+    """The reader allots memory to every cell between the corners, which a stray cell moves."""
 
     def area(pattern: bytes, xml: bytes) -> int:
         cells = re.findall(pattern, xml) or [(b"", b"0")]

@@ -78,7 +78,7 @@ def _json_pieces(content: Content, by_line: bool, wanted: Wanted) -> Iterator[Sh
         lines = records.spans[:, 2].astype(np.int64) + lines_before
         rejects = [
             Reject(lines[row], FAULTS.get(faults[row], NOT_UTF8), records[row])
-            for row in np.flatnonzero(faults | undecodable(fields))
+            for row in np.flatnonzero(faults | undecodable(fields)).tolist()
             if not REMARK.match(records[row])
         ]
         for ours, spelled in wanted.required.items():

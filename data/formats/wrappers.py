@@ -10,7 +10,7 @@ _WRAPPERS = ("statuses", "results", "tweets", "tweet", "posts", "feed", "items",
 
 def read(record: Any) -> Iterator[Inner | Skip]:
     inner, names = dig(record, *_WRAPPERS), items(record, "columns")
-    if inner == []:
+    if inner == [] or (inner is None and dig(record, "errors")):
         yield Skip("page without results")
     elif isinstance(inner, list | dict):
         for each in inner if isinstance(inner, list) else [inner]:
@@ -28,5 +28,5 @@ def _read_columns(record: Any) -> Iterator[Inner]:
         yield from map(Inner, rows.values())
 
 
-RESPONSES = RecordFormat("wrapped", [(name,) for name in _WRAPPERS], read)
+RESPONSES = RecordFormat("wrapped", [(name,) for name in (*_WRAPPERS, "errors")], read)
 COLUMNS = RecordFormat("wrapped", [("text",)], _read_columns)

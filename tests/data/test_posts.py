@@ -277,14 +277,31 @@ def test_a_stray_cell_in_the_far_corner_is_refused(read):
         "id|source|username|time|text\n7|Twitter for iPhone|ann|20240124T090000Z|Ferry aground\n",
         "```\nid,source,time,text\n# checked\n7,ann,2024-01-24 09:00,Ferry aground\nTotal,,,\n```",
         "id,source,time,text\n7,ann,2024-01-24 09:00,Ferry aground\n\ufeffid,source,time,text\n",
-        '\ufeff{"ID": 7, "user": {"name": "ann"}, "createdAt": 1706086800000, "Text": "Ferry aground"}',
-        'connected\n{"id": 7, "source": "ann", "time": 1706086800, "text": "Ferry aground", "x": NaN}',
+        '\ufeff{"ID": 7, "user": {"name": "ann"}, "createdAt": 1706086800000,'
+        ' "Text": "Ferry aground"}',
+        'connected\n{"id": 7, "source": "ann", "time": 1706086800,'
+        ' "text": "Ferry aground", "x": NaN}',
     ],
 )
 def test_files_as_people_save_them(read, content):
     assert read(content).posts == [
         {"id": "7", "source": "ann", "time": START, "text": "Ferry aground"}
     ]
+
+
+@pytest.mark.parametrize("write", [as_json_lines, as_json])
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+def test_json_between_remarks(read, write, line_end):
+    content = b"// from the night desk\n```json\n" + write(make_posts(1)) + b"\n```\n"
+    result = read(content.replace(b"\n", line_end))
+    assert result.posts == make_posts(1) and result.skipped == {"comment": 3}
+
+
+def test_a_row_of_units_and_ids_with_thousands_marks(read):
+    result = read("id;text;followers\n;;(people)\n1.750.000.000.000.000.101;a;12.500\n")
+    (post,) = result.table.to_pylist()
+    assert (post["id"], post["source_followers"]) == ("1750000000000000101", 12500)
+    assert result.skipped == {"empty row": 1}
 
 
 def test_one_column_keeps_its_commas(read):
@@ -325,7 +342,8 @@ def test_settings_that_cannot_work(read, settings, message):
 def test_filters(read):
     content = (
         "text,time,lang\nearly ferry,2024-01-24 09:59,en\nFERRY (Marlin),2024-01-24 10:00,en-GB\n"
-        "le ferry (marlin),2024-01-24 10:10,fr\nlunch,2024-01-24 10:20,en\nПАРОМ,2024-01-24 10:30,\n"
+        "le ferry (marlin),2024-01-24 10:10,fr\nlunch,2024-01-24 10:20,en\n"
+        "ПАРОМ,2024-01-24 10:30,\n"
         "late ferry,2024-01-24 11:00,en\nferry,,en\n"
     )
     result = read(
