@@ -16,7 +16,7 @@ from ..pipeline.result import Result
 from .claims import Rejudge, labelled_posts, score_threads, subsets, threads_of
 from .labels import Labels, read_labels
 from .posts import score_posts
-from .protocols import ON_TIMELINES, Protocol, at_best, expand
+from .protocols import ON_TIMELINES, Protocol, at_best, expand, over_time
 from .scores import Evaluation, Row
 from .values import score_timeline, score_truths
 
@@ -182,7 +182,7 @@ def _timelines(
         method, rows = at_best(
             name,
             protocol,
-            lambda *method: score(again(*method)),
+            lambda name, settings: score(again(name, settings | over_time(name, protocol))),
             lambda rows: rows[0]["f1"],
         )
         yield from ({**method, **row} for row in rows)

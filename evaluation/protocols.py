@@ -9,7 +9,7 @@ from ..models import registry
 Protocol = Literal["default", "paper"]
 Found = TypeVar("Found")
 
-# The last four are the CA-DTD paper's static baselines, which run once over the whole trace.
+# The last four are the CA-DTD paper's static baselines.
 ON_TIMELINES = (
     *("weighted-ca-dtd", "ca-dtd", "interval-vote", "sstd", "dynatd", "recursive-em"),
     *("recursive-map", "truthfinder", "catd", "etciboot", "rtd"),
@@ -21,6 +21,11 @@ def expand(methods: Sequence[str], everything: Sequence[str]) -> list[str]:
     names = [name.strip() for each in methods for name in each.split(",") if name.strip()]
     groups = (everything if name.lower() == "all" else [name] for name in names)
     return list(dict.fromkeys(name for group in groups for name in group))
+
+
+def over_time(name: str, protocol: Protocol) -> dict[str, Any]:
+    """How a method is applied to timelines."""
+    return {"whole_trace": True} if protocol == "paper" and name in registry.STATIC else {}
 
 
 def settings_to_try(name: str, protocol: Protocol) -> Iterator[dict[str, Any]]:

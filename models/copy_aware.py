@@ -69,10 +69,14 @@ class CopyAware(IterativeMethod):
         return iterate(step, start, max_iter=self.max_iter, tol=self.tol)
 
     def _measure(self, facts: Facts, weight: Floats, number: Floats) -> Beliefs:
-        """Student-t errors, in units of each cell's mean distance from its median."""
+        """Student-t errors, in units of each cell's median distance from its median."""
         start = medians(facts, number)
         offset = number - facts.cell_total(start * number)
-        offset = ratio(offset, facts.cell_total(facts.vote_shares * np.abs(offset)))
+        gap = np.abs(offset)
+        usual = facts.cell_total(medians(facts, gap) * gap)
+        offset = ratio(
+            offset, np.where(usual > 0, usual, facts.cell_total(facts.vote_shares * gap))
+        )
         contested = (facts.choices > 1)[facts.claim_cell]
         claims = facts.by_source(contested)
         variance: Floats = np.ones(facts.n_sources)
@@ -107,9 +111,18 @@ def _open_log_odds(facts: Facts, weight: Floats) -> Step:
     lures, others = facts.cell_total(lure), facts.cell_total(support) - support
     rivals = np.where(facts.choices[facts.cell] > 1, lures - lure, 1.0)
     base = others * np.log(lures / rivals) - support * np.log(lure / lures)
-    return lambda belief: (
-        base + facts.by_fact(weight * logit(_accuracy(facts, belief))[facts.source])
-    )
+    agreeing, wrong = (count * np.maximum(count - 1, 0) for count in (support, others))
+    offered = wrong * (facts.choices[facts.cell] - 1)
+
+    def log_odds(belief: Floats) -> Floats:
+        # If pairs of wrong claims seldom agree, there are more ways to err than a cell shows.
+        pairs = (belief * wrong).sum() + 1
+        ways = pairs / (((1 - belief) * agreeing).sum() + 1)
+        shown = ((belief * offered).sum() + 1) / pairs
+        odds = logit(_accuracy(facts, belief)) + np.log(max(ways / shown, 1.0))
+        return base + facts.by_fact(weight * odds[facts.source])
+
+    return log_odds
 
 
 def _label_step(facts: Facts, weight: Floats) -> Step:

@@ -24,11 +24,7 @@ def independence(facts: Facts) -> Floats:
     compared = np.argsort(-facts.activity, kind="stable")[:MOST_COMPARED]
     column = np.full(facts.n_sources, -1)
     column[compared] = np.arange(len(compared))
-    contested = facts.choices[facts.cell] > 1
-    claims = np.flatnonzero((column[facts.source] >= 0) & contested[facts.fact])
-    own = np.ones(len(facts.source))
-    if not len(claims):
-        return own
+    claims, own = np.flatnonzero(column[facts.source] >= 0), np.ones(len(facts.source))
     fact, source = facts.fact[claims], column[facts.source[claims]]
 
     def by_source(rows: Ints, size: int, entries: Floats) -> csr_array:
@@ -37,7 +33,7 @@ def independence(facts: Facts) -> Floats:
     gave = by_source(fact, len(facts), np.ones(len(fact)))
     spoke = by_source(facts.cell[fact], facts.n_cells, np.ones(len(fact)))
     # The first pass only keeps a crowd of copiers from making its own facts unsurprising.
-    surprise: Floats = np.ones(len(facts))
+    surprise: Floats = (facts.choices[facts.cell] > 1).astype(float)
     for _ in range(2):
         same = (by_source(fact, len(facts), surprise[fact]).T @ gave).toarray()
         met = (by_source(facts.cell[fact], facts.n_cells, surprise[fact]).T @ spoke).toarray()

@@ -35,6 +35,8 @@ class Method(Estimator):
 
     # Settings tried where a protocol asks for a baseline at its best.
     grid: ClassVar[dict[str, tuple[float, ...]]] = {}
+    # Whether an interval's estimate rests on no later report.
+    causal: ClassVar[bool] = False
 
     def estimate(self, observations: Observations) -> Truths:
         raise NotImplementedError

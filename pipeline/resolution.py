@@ -101,13 +101,15 @@ def _inform(
             lack = f"a form of CA-DTD, not {name}" if coded.calendar else "a time column"
             raise InputError(f"constraints and complementary sources need {lack}")
         return coded
+    from ..deploy.runner import Runner
     from ..models.baselines.markov import Knowledge
+    from .timelines import on
 
     calendar, outlets = coded.calendar, codes_of(complementary, coded.sources, "source")
     coded, domains = (
         constrain(coded, constraints, variables) if constraints or variables else (coded, {})
     )
-    estimator.set_params(known=Knowledge(domains, outlets, calendar))
+    estimator.set_params(known=Knowledge(domains, outlets, calendar, on(Runner())))
     return coded
 
 

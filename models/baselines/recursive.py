@@ -42,6 +42,7 @@ class RecursiveEM(Method):
 
     least_step: float = 0.1
     grid: ClassVar = {"least_step": (0.0, 0.1, 0.5)}
+    causal = True
 
     def estimate(self, observations: Observations) -> Truths:
         # Rates are kept as multiples of the source's own, which changes between intervals.
@@ -73,6 +74,7 @@ class RecursiveMAP(Method):
     max_iter: int = 20
     tol: float = 1e-4
     grid: ClassVar = {"decay": (0.5, 0.9, 1.0)}
+    causal = True
 
     def estimate(self, observations: Observations) -> Truths:
         parent = parents(observations)

@@ -1,4 +1,4 @@
-"""Any method on a run's reports: claims as objects that are true or false, or variables in time."""
+"""Any static method on a run's reports, with each claim as an object that is true or false."""
 
 import numpy as np
 
@@ -42,22 +42,3 @@ def judge_claims(
     spoke = observations.facts.activity > 0
     reliability[spoke] = method.source_reliability_[spoke]
     return probability, reliability, method.convergence_
-
-
-def follow_variables(
-    method: Method, observations: Observations, *, n_objects: int, n_intervals: int
-) -> tuple[Ints, Floats]:
-    """Value codes and their probabilities, as objects by intervals.
-
-    An interval with no reports keeps the estimate before it; before the first, the code is -1
-    and the probability NaN.
-    """
-    values, probabilities = np.array([-1]), np.array([np.nan])
-    latest = np.zeros((n_objects, n_intervals), dtype=np.int64)
-    if len(observations):
-        method.fit(observations)
-        values = np.append(values, method.values_)
-        probabilities = np.append(probabilities, method.probabilities_)
-        latest[observations.cell_object, observations.cell_interval] = np.arange(1, len(values))
-    latest = np.maximum.accumulate(latest, axis=1)
-    return values[latest], probabilities[latest]

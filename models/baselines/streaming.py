@@ -38,6 +38,8 @@ def windows(observations: Observations) -> Iterator[Window]:
 class IntervalVote(Vote):
     """The vote, taken afresh in each interval."""
 
+    causal = True
+
 
 @dataclass(kw_only=True)
 class DynaTD(Method):
@@ -52,6 +54,7 @@ class DynaTD(Method):
     decay: float = 0.9
     smoothing: float = 1.0
     grid: ClassVar = {"smoothing": (0.0, 1.0, 5.0), "decay": (0.5, 0.9, 1.0)}
+    causal = True
 
     def estimate(self, observations: Observations) -> Truths:
         # The state is each object's share for every value that it is ever given.
