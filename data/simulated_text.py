@@ -83,6 +83,24 @@ def handles(accounts: Ints) -> pa.Array:
     )
 
 
+def claim_wordings(rng: np.random.Generator, count: int, first_name: int) -> list[str]:
+    """The statements and negations of each claim in turn. Each claim uses up two names."""
+    book = phrasebook()["claims"]
+    stories = [book["stories"][number] for number in rng.permutation(len(book["stories"]))]
+    proper = names(first_name + np.arange(2 * count)).to_pylist()
+    parts = {"thing": book["thing"].split(), "done": book["done"].split(), "cause": book["cause"]}
+    wordings = []
+    for claim in range(count):
+        # The lists' lengths share no factor, so their combinations take long to repeat.
+        words = {
+            part: choices[(first_name + claim) % len(choices)] for part, choices in parts.items()
+        }
+        words |= {"place": proper[2 * claim], "name": proper[2 * claim + 1]}
+        story = stories[claim] if claim < len(stories) else book["further"]
+        wordings += [line.format_map(words) for line in story]
+    return wordings
+
+
 def wording_table(wordings: Sequence[str]) -> pa.Array:
     """Each claim's wordings as given and then as the start of a sentence, for `compose`."""
     return pa.array([form for w in wordings for form in (w, w[:1].upper() + w[1:])], pa.string())

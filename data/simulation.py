@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from .simulated_crowd import Crowd
 from .simulated_posts import HOUR, Claims, times, write_up
-from .simulated_text import STATEMENTS, WORDINGS, Act, names, phrasebook, wording_table
+from .simulated_text import STATEMENTS, WORDINGS, Act, claim_wordings, names, wording_table
 from .simulated_variables import draw_variables
 from .simulation_settings import Scenario
 
@@ -40,14 +40,7 @@ class Simulation:
         self._crowd = Crowd.draw(rng, scenario, self._variables)
         self._vocabulary = 2 * count + 7 * scenario.variables + 500 + int(scenario.posts**0.7)
 
-        stories = phrasebook()["claims"]["stories"]
-        order = rng.permutation(len(stories))
-        proper = names(first_name + np.arange(2 * count)).to_pylist()
-        wordings = [
-            line.format(place=proper[2 * claim], name=proper[2 * claim + 1])
-            for claim in range(count)
-            for line in stories[order[claim % len(stories)]]
-        ]
+        wordings = claim_wordings(rng, count, first_name)
         clusters = [f"claim-{claim + 1}" for claim in range(count)]
         truth: list[str | None] = ["true" if true else "false" for true in self._crowd.true]
         self.claims = pa.table({"cluster": clusters, "label": truth, "text": wordings[::WORDINGS]})

@@ -103,6 +103,11 @@ def test_colluders_push_only_rumours_in_their_own_words(event):
     assert {(p["label"], p["copy"]) for p in ring} == {("false", False)}
 
 
+def test_claims_differ_in_more_than_their_names():
+    texts = simulate(claims=20_000).claims["text"].to_pylist()
+    assert len({" ".join(filter(str.islower, text.split())) for text in texts}) == 20_000
+
+
 def test_names_and_handles_are_distinct():
     assert len(names(np.arange(100_000)).unique()) == 100_000
     assert len(handles(np.arange(400_000)).unique()) == 400_000
