@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ..data.errors import InputError
-from .claims import CLAIM_BARS
-from .columns import Run, Tables, plain
+from .claims import CLAIM_BARS, in_words
+from .columns import Run, Tables
 from .templates import document
 from .timelines import timelines, variable_names
 from .volume import bars, event_volume
@@ -47,7 +47,7 @@ def plot_spread(tables: Tables, run: Run, claim_id: str) -> Chart:
     if not len(claim):
         raise InputError(f"no claim has the id {claim_id!r}")
     (found,) = bars(spread, np.zeros(len(spread), np.int64), 1, run, CLAIM_BARS)
-    return _chart("spread", plain(claim)["text"][0], found)
+    return _chart("spread", in_words(claim)[0]["text"], found)
 
 
 def plot_timeline(tables: Tables, run: Run, variable: str) -> Chart:

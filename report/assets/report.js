@@ -103,7 +103,7 @@ function openClaim(claim) {
   const titled = (title, content) => (content.length ? [element("h4", {}, title), ...content] : []);
   const list = (items) => (items.length ? [element("ul", {}, items.map((item) => element("li", {}, item)))] : []);
   const side = (title, posts, none) => titled(title, posts.length ? posts : [quiet(none)]);
-  const sides = (...columns) => element("div", { className: "sides" }, columns.map((column) => element("div", {}, column)));
+  const sides = (...columns) => element("div", { className: "sides" }, columns.filter((column) => column.length).map((column) => element("div", {}, column)));
   const shared = (entry) => [link(entry.url, entry.url) ?? entry.url ?? "A very long address", ` (${counted(entry.posts, "post")})`];
   const [series, chart] = [data.spread[claim.index], element("div")];
   const corrections = claim.evidence.filter((post) => post.role === "correction");
