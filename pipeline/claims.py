@@ -1,21 +1,30 @@
-"""The claims stage: which claim each post is on, and which post states each claim."""
+"""The claims stage: which claim each post is on. docs/claims.md gives the reasons."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.arrays import Bools, Floats, Ints
-from ..data.grouping import best_in_group, factorize, lookup
+from ..data.arrays import Bools, Floats, Hashes, Ints
+from ..data.grouping import factorize, lookup, positions
 from ..deploy.runner import Runner
 from ..scoring.chains import chain_ends
-from ..scoring.terms import Terms
-from .clustering import cluster_texts
+from ..scoring.content import is_figure
+from ..scoring.weights import plain_weights, term_weights
+from ..scoring.wording import capitals
+from .batches import StoredBatch
+from .clustering import Stream, cluster_texts
 from .copies import Copies
-from .corpus import Corpus
+from .corpus import Corpus, Each, Lexicon
+from .digest import NO_TIME
 
-SIMILARITY = {"default": 0.12, "paper": 0.25}
-_CHECKABLE = 0.3  # the least `worth` of a post that states a claim
-_CHECKABLE_REPLY = 0.7
+SIMILARITY = {"default": 0.075, "paper": 0.25}
+_CHECKABLE = 0.5  # the least `worth` of a post that states a claim
+_CHECKABLE_REPLY = 0.9
+_CORRECTS = 0.5
+_REPLY_TERMS = 4
+_FEW_TEXTS = 100
+_MICROSECONDS_AN_HOUR = 3.6e9
 
 
 @dataclass(frozen=True)
@@ -26,48 +35,91 @@ class Topics:
     similarity: Floats  # of each post to its cluster's centroid
 
 
-def term_weights(sets: Terms, terms: int) -> Floats:
-    """Inverse document frequency. A term used once can match nothing, so it counts for less."""
-    frequency = np.bincount(sets.entries >> 1, minlength=terms)
-    weights = np.log((len(sets) + 10) / (frequency + 0.5))
-    return np.where(frequency == 1, 0.3 * weights, weights).astype(np.float32)
+def given_topics(given: Hashes) -> Topics:
+    """The user's own `claim` column."""
+    return Topics(np.where(given != 0, factorize(given)[0], -1), np.zeros(len(given)))
+
+
+def paper_topics(
+    corpus: Corpus, words: Lexicon, copies: Copies, threshold: float, runner: Runner
+) -> Topics:
+    """Plain Jaccard over every post's words."""
+    posts = ~_reposts(copies) & (words.sets.sizes > 0)[corpus.text]
+    texts = np.flatnonzero(_texts_of(corpus, posts))
+    stream = Stream(words.sets.take(texts), np.zeros(len(texts)), np.ones(len(texts), np.bool_))
+    clusters = cluster_texts(stream, plain_weights(len(words.hashes)), threshold, runner)
+    return _topics(corpus, posts, *clusters)
 
 
 def find_topics(
-    corpus: Corpus, content: Terms, copies: Copies, runner: Runner, threshold: float, paper: bool
+    corpus: Corpus, content: Lexicon, name: Bools, copies: Copies, threshold: float, runner: Runner
 ) -> Topics:
-    if "claim" in corpus.given:
-        given = corpus.given["claim"]
-        return Topics(np.where(given != 0, factorize(given)[0], -1), np.zeros(len(given)))
-    states = (copies.repeats == np.arange(len(corpus.id))) & (content.sizes > 0)[corpus.text]
-    if not paper:
-        states &= _states_claim(corpus, content)
-    clustered = np.zeros(len(content), np.bool_)
-    clustered[corpus.text[states]] = True
-    sets = content.take(np.flatnonzero(clustered))
-    terms = int(sets.entries.max(initial=0)) // 2 + 1
-    weights = np.ones(terms, np.float32) if paper else term_weights(sets, terms)
-    labels, similarity = cluster_texts(sets, weights, threshold, runner)
-    row = np.where(states, np.cumsum(clustered)[corpus.text] - 1, -1)
-    return Topics(lookup(labels, row), lookup(similarity, row, 0))
+    """Checkable statements found claims. Other posts that stand alone may join one."""
+    size = content.sets.sizes[corpus.text]
+    eligible = ~_reposts(copies) & (size > 1)
+    founds = eligible & _states_claim(corpus, size)
+    posts = founds | eligible & ~corpus.is_reply
+    texts = np.flatnonzero(_texts_of(corpus, posts))
+    stream = Stream(
+        content.sets.take(texts), _hours(corpus, texts), _texts_of(corpus, founds)[texts]
+    )
+    weights = term_weights(stream.sets, name, is_figure(content.hashes))
+    # In a handful of texts no word stands out as common, so more of them must be shared.
+    threshold *= 1 + 2 * _FEW_TEXTS / (_FEW_TEXTS + len(texts))
+    return _topics(corpus, posts, *cluster_texts(stream, weights, threshold, runner))
+
+
+def find_names(corpus: Corpus, terms: Hashes, batches: Sequence[StoredBatch], each: Each) -> Bools:
+    """Which terms the event's texts write as names."""
+    starts = text_starts(batches, each)
+    used = np.zeros(starts[-1], np.bool_)
+    used[corpus.texts["row"]] = True
+    counted = each(
+        lambda index: capitals(
+            batches[index].read("tokens"), used[starts[index] : starts[index + 1]]
+        ),
+        range(len(batches)),
+    )
+    stems, votes = map(np.concatenate, zip(*counted, strict=True))
+    return np.bincount(positions(stems, terms) + 1, votes, len(terms) + 1)[1:] > 0
+
+
+def text_starts(batches: Sequence[StoredBatch], each: Each) -> Ints:
+    """Where each batch's texts start among those of all batches."""
+    return np.cumsum([0, *each(lambda batch: len(batch.read("texts")["hash"]), batches)])
 
 
 def attach(corpus: Corpus, topic: Ints, copies: Copies) -> Ints:
     """Each post's topic: a repost's is its original's, and a reply with none takes its thread's."""
-    follows = np.where(copies.repeats != np.arange(len(topic)), copies.repeats, corpus.parent)
+    follows = np.where(_reposts(copies), copies.repeats, corpus.parent)
     return topic[chain_ends(np.where(topic < 0, follows, -1))]
 
 
-def statements(corpus: Corpus, claim: Ints, topics: Topics, claims: int) -> Ints:
-    """For each claim, its most typical post that plainly asserts it; -1 if it has no post."""
-    texts = corpus.texts
-    plain = 0.3 * texts["worth"] - texts["correction"] - 0.1 * texts["uncertainty"]
-    fitness = topics.similarity + plain[corpus.text] - 0.2 * (corpus.is_repost | corpus.is_reply)
-    fitness -= 10 * (topics.of_post < 0)
-    return best_in_group(claim, fitness, claims)[:, 0]
+def _reposts(copies: Copies) -> Bools:
+    return copies.repeats != np.arange(len(copies.repeats))
 
 
-def _states_claim(corpus: Corpus, content: Terms) -> Bools:
-    worth = np.maximum(corpus.texts["worth"], corpus.texts["correction"])
-    worth = np.where(content.sizes > 1, worth, 0)[corpus.text]
-    return worth >= np.where(corpus.parent >= 0, _CHECKABLE_REPLY, _CHECKABLE)
+def _states_claim(corpus: Corpus, size: Ints) -> Bools:
+    worth, correction = (corpus.texts[name][corpus.text] for name in ("worth", "correction"))
+    corrects = correction >= _CORRECTS
+    disputed = np.zeros(len(worth) + 1, np.bool_)
+    disputed[corpus.parent[corrects]] = True
+    of_reply = (worth >= _CHECKABLE_REPLY) & (size >= _REPLY_TERMS) & ~corrects
+    return np.where(corpus.is_reply, of_reply, (worth >= _CHECKABLE) | corrects | disputed[:-1])
+
+
+def _texts_of(corpus: Corpus, posts: Bools) -> Bools:
+    texts = np.zeros(len(corpus.texts["row"]), np.bool_)
+    texts[corpus.text[posts]] = True
+    return texts
+
+
+def _hours(corpus: Corpus, texts: Ints) -> Floats:
+    """When each text first appeared. Undated ones stand a day apart, so that none is near."""
+    time = corpus.time[corpus.texts["first_post"][texts]]
+    return np.where(time == NO_TIME, 24.0 * texts, time / _MICROSECONDS_AN_HOUR)
+
+
+def _topics(corpus: Corpus, posts: Bools, labels: Ints, similarity: Floats) -> Topics:
+    row = np.where(posts, np.cumsum(_texts_of(corpus, posts))[corpus.text] - 1, -1)
+    return Topics(lookup(labels, row), lookup(similarity, row, 0))

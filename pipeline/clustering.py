@@ -1,49 +1,74 @@
 """Streaming K-means over the workers: cluster slices of the stream, merge them, and reassign."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from ..data.arrays import Floats, Ints
+from ..data.arrays import Bools, Floats, Ints
+from ..data.grouping import lookup
 from ..deploy.runner import Runner
-from ..scoring.kmeans import Vectors, cluster, reassign
+from ..scoring.kmeans import Vectors, cluster, nearest
 from ..scoring.terms import Terms
 
 # The data alone cuts the stream, so the number of workers cannot change a claim.
-_TEXTS_PER_SLICE = 40_000
-_LARGEST = 1_000  # centroids that every slice is shown, beside its own
+_TEXTS_PER_SLICE = 50_000
+_LARGEST = 3_000  # centroids that every slice is shown, beside its own
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Texts in time order. Only the founders start or move a cluster; the others may join one."""
+
+    sets: Terms
+    hours: Floats
+    founder: Bools
+
+    def vectors(self, rows: Ints, weights: Floats) -> Vectors:
+        return Vectors.of_texts(self.sets.take(rows), weights, self.hours[rows])
 
 
 def cluster_texts(
-    sets: Terms, weights: Floats, threshold: float, runner: Runner
+    stream: Stream, weights: Floats, threshold: float, runner: Runner
 ) -> tuple[Ints, Floats]:
-    """Each set's cluster, and its similarity to that cluster's centroid."""
-    if not len(sets):
-        return np.empty(0, np.int32), np.empty(0, np.float32)
-    slices = np.split(np.arange(len(sets)), range(_TEXTS_PER_SLICE, len(sets), _TEXTS_PER_SLICE))
+    """Each text's cluster or -1, and its similarity to that cluster's centroid."""
+    size = len(stream.sets)
+    if not stream.founder.any():
+        return np.full(size, -1, np.int32), np.zeros(size, np.float32)
+    slices = np.split(np.arange(size), range(_TEXTS_PER_SLICE, size, _TEXTS_PER_SLICE))
+    founders = [rows[stream.founder[rows]] for rows in slices]
 
-    def vectors(rows: Ints) -> Vectors:
-        return Vectors.of_texts(sets.take(rows), weights)
-
-    one_pass = partial(cluster, threshold=threshold)
-    passes = list(runner.map("cluster", map(vectors, slices), one_pass, total=len(slices)))
+    one_pass = partial(cluster, weights=weights, threshold=threshold)
+    vectors = (stream.vectors(rows, weights) for rows in founders)
+    passes = list(runner.map("cluster", vectors, one_pass, total=len(slices)))
     found = Vectors.concatenate([centroids for _, centroids in passes])
     ((merged, centroids),) = runner.map("merge clusters", [found], one_pass)
-    merged_by_slice = np.split(merged, np.cumsum([len(centroids) for _, centroids in passes]))
-    current = [merged[labels] for merged, (labels, _) in zip(merged_by_slice, passes, strict=False)]
+    labels, first = np.full(size, -1, np.int32), 0
+    for rows, (local, own) in zip(founders, passes, strict=True):
+        labels[rows], first = merged[first + local], first + len(own)
     del passes, found
 
     by_size = np.argsort(centroids.members, kind="stable")
-    size_rank = np.argsort(by_size)
-    shown = [np.union1d(size_rank[labels], size_rank[by_size[-_LARGEST:]]) for labels in current]
-    tasks = (
-        (vectors(rows), np.searchsorted(ranks, size_rank[labels]), centroids.take(by_size[ranks]))
-        for rows, labels, ranks in zip(slices, current, shown, strict=True)
+    rank = lookup(np.argsort(by_size), labels)
+    largest = np.arange(len(by_size))[-_LARGEST:]
+    shown = [np.union1d(rank[rows], largest) for rows in founders]
+
+    def tasks() -> Iterator[tuple[Vectors, Ints, Vectors]]:
+        for rows, ranks in zip(slices, shown, strict=True):
+            current = np.where(rank[rows] < 0, -1, np.searchsorted(ranks, rank[rows]))
+            yield stream.vectors(rows, weights), current, centroids.take(by_size[ranks])
+
+    similarity = np.zeros(size, np.float32)
+    results = runner.map(
+        "reassign", tasks(), partial(_reassign, weights, threshold), total=len(slices)
     )
-    results = list(runner.map("reassign", tasks, partial(_reassign, threshold), total=len(slices)))
-    labels = [by_size[ranks][nearest] for ranks, (nearest, _) in zip(shown, results, strict=True)]
-    return np.concatenate(labels), np.concatenate([similarity for _, similarity in results])
+    for rows, ranks, (place, near) in zip(slices, shown, results, strict=True):
+        labels[rows], similarity[rows] = lookup(by_size[ranks], place), near
+    return labels, similarity
 
 
-def _reassign(threshold: float, task: tuple[Vectors, Ints, Vectors]) -> tuple[Ints, Floats]:
-    return reassign(*task, threshold)
+def _reassign(
+    weights: Floats, threshold: float, task: tuple[Vectors, Ints, Vectors]
+) -> tuple[Ints, Floats]:
+    return nearest(*task, weights, threshold)

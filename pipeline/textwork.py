@@ -13,10 +13,11 @@ from ..scoring.text_models import TextModels
 from .analyst import Analyst, tracked_claims, with_sentences
 from .attitudes import Texts, stances
 from .batches import PostScores, StoredBatch
-from .claims import SIMILARITY, Topics, attach, find_topics, statements
+from .claims import SIMILARITY, Topics, attach, find_names, find_topics, given_topics, paper_topics
 from .copies import Copies, find_copies
 from .corpus import Corpus, Each, lexicon
 from .event import Event
+from .statements import statements
 
 # The settings that this stage reads, beside those of reading.
 SETTINGS = ("as_of", "similarity", "copy_weight", "track", "merge", "stance", "ignored")
@@ -60,7 +61,13 @@ def score_posts(
     scores = TextScores(**{field.name: corpus.texts[field.name] for field in fields(TextScores)})
     texts = Texts(scores, content.sets)
     threshold = event.similarity or SIMILARITY[event.scoring]
-    topics = find_topics(corpus, content.sets, copies, runner, threshold, paper)
+    if "claim" in corpus.given:
+        topics = given_topics(corpus.given["claim"])
+    elif paper:
+        topics = paper_topics(corpus, content, copies, threshold, runner)
+    else:
+        names = find_names(corpus, content.hashes, batches, each)
+        topics = find_topics(corpus, content, names, copies, threshold, runner)
     tracked = len(event.track)
     if tracked:
         texts = with_sentences(texts, content, event.track, models)
@@ -70,7 +77,7 @@ def score_posts(
 
     claim, claims = _numbered(analyst.merged(attach(corpus, topics.of_post, copies)), tracked)
     merged = lookup(claim, analyst.posts([id for ids in event.merge for id in ids], "merge"))
-    statement = statements(corpus, claim, topics, claims)
+    statement = statements(corpus, claim, topics, claims, batches, each)
     statement[:tracked] = -1
     stated = lookup(corpus.text, statement)
     stated[:tracked] = len(content.sets) + np.arange(tracked)

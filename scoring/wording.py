@@ -1,0 +1,59 @@
+"""What the way a text is written shows: which words are names, and how well it reads alone."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numba import njit
+
+from ..data.arrays import Array, Bools, Floats, Hashes, Ints
+from .tokens import CAPITALISED, HASHTAG, NUMBER, UPPER, Tokens
+
+# What makes a post a worse statement of its claim, and by how much.
+_FLAWS = {
+    r"(…|\.\.\.)\W*(https?:\S*\s*|#\S+\s*)*$|\bht?t?p?s?:?/?/?t?\.?c?o?/?$": 1.0,  # cut off
+    r"\?": 0.5,
+    r"^\W*(RT\b|MT\b|@)": 0.3,
+    r"([#@]\w+[^#@]*){4}": 0.3,
+    r"^[^a-z]*[A-Z]{4}[^a-z]*(https?:\S*\s*)*$": 0.2,  # all capitals
+    r"\b(I|[Mm]y|[Ww]e|[Yy]our?)\b|!": 0.2,
+    r"(?s)^.{400}": 0.5,
+}
+
+
+def flaws(texts: pa.Array) -> Floats:
+    """0 for a whole, plain sentence; more for one that is cut off, asks, shouts or chats."""
+    found = [np.asarray(pc.match_substring_regex(texts, pattern)) for pattern in _FLAWS]
+    return np.array(list(_FLAWS.values())) @ np.array(found)
+
+
+def capitals(tokens: Tokens, texts: Bools) -> tuple[Hashes, Ints]:
+    """Each word's stem, and by how much its capitalised uses in `texts` outweigh the others.
+
+    Summed over an event, a name is above 0.
+    """
+    votes = np.zeros(len(tokens.kinds), np.int32)
+    is_word = tokens.kinds <= NUMBER
+    offsets, words, marks = (
+        np.require(array, requirements="CW")
+        for array in (tokens.offsets, tokens.words, tokens.marks)
+    )
+    _vote(offsets, words, marks, is_word, texts, votes)
+    return tokens.stem_hash[votes != 0], votes[votes != 0]
+
+
+@njit(cache=True, nogil=True)
+def _vote(
+    offsets: Ints, words: Ints, marks: Array, is_word: Bools, texts: Bools, votes: Ints
+) -> None:
+    for text in range(len(texts)):
+        if not texts[text]:
+            continue
+        inside = range(offsets[text] + 1, offsets[text + 1])
+        small = 0
+        for at in inside:
+            small += is_word[words[at]] * (-1 if marks[at] & CAPITALISED else 1)
+        if small <= 0:  # a headline capitalises everything
+            continue
+        for at in inside:
+            if is_word[words[at - 1]] and not marks[at] & (UPPER | HASHTAG):
+                votes[words[at]] += 1 if marks[at] & CAPITALISED else -2
