@@ -38,7 +38,7 @@ class Conformed:
     posts: pa.Table  # every row of the draft
     faults: dict[int, str]  # the rows that cannot be used, and why
     notes: list[str]
-    blank: Bools  # rows with no id, source or text
+    blank: Bools  # rows of a table with no id, source, time or text
 
 
 def conform(draft: Draft, rows: int, from_cells: bool, options: ReadOptions) -> Conformed:
@@ -93,9 +93,9 @@ def conform(draft: Draft, rows: int, from_cells: bool, options: ReadOptions) -> 
     if columns["source"].null_count:
         columns["source"] = pc.coalesce(columns["source"], columns["source_id"])
     blank = np.zeros(rows, bool)
-    if columns["id"].null_count:
+    if from_cells and columns["id"].null_count:
         blank = mask(pc.equal(columns["text"], ""))
-        for name in ("id", "source", "repost_of"):
+        for name in ("id", "source", "time", "repost_of"):
             blank &= mask(columns[name].is_null())
     if columns["id"].null_count or rounded.any():
         ids, hashes = columns["id"], content_ids(columns)

@@ -35,7 +35,7 @@ _CLOCK = (
 )
 _ZONE = r" ?(?P<zone>[a-z]{1,4})? ?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
 _THEN_CLOCK = rf"(?:(?:t|_|,? |,? at | - ){_CLOCK}{_ZONE})?"
-_TWITTER = r"^[a-z]{3} [a-z]{3} \d\d \d\d:\d\d:\d\d \+0000 \d{4}$"
+_TWITTER = r"^(Mon|Tue|Wed|Thu|Fri|Sat|Sun) [A-Z][a-z]{2} \d\d \d\d:\d\d:\d\d \+0000 \d{4}$"
 _SWAPPABLE = r"(?P<day>\d\d?)(?P<mark>[-/.])(?P<month>\d\d?)[-/.]" + _YEAR
 _SPELLINGS = [
     rf"(?P<year>\d{{4}})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?){_THEN_CLOCK}",
@@ -120,7 +120,7 @@ def _uniform_times(column: pa.Array, zone: str) -> pa.Array | None:
         if column.type.tz:
             return column.cast(TIME, safe=False)
         return _in_zone(column.cast(_NAIVE, safe=False), zone)
-    sample = str(column[pc.index(column.is_valid(), True).as_py()].as_py()).lower()
+    sample = str(column[pc.index(column.is_valid(), True).as_py()].as_py())
     with contextlib.suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
         if re.fullmatch(r"\d{9,13}", sample):
             counts = column.cast(pa.int64())
@@ -128,9 +128,12 @@ def _uniform_times(column: pa.Array, zone: str) -> pa.Array | None:
             if least >= _FIRST_EPOCH and most < 10**13:  # longer ones may be dates and times
                 return _epoch_times(counts.fill_null(0).to_numpy(), mask(counts.is_valid()))
         elif pa.types.is_string(column.type):
-            if re.match(_TWITTER, sample):
+            if (
+                re.match(_TWITTER, sample)
+                and pc.all(pc.match_substring_regex(column, _TWITTER)).as_py()
+            ):
                 return _twitter_times(column)
-            if re.search(r":.*(z|[-+][\d:]+)$", sample[:99]):
+            if re.search(r":.*(Z|[-+][\d:]+)$", sample[:99]):
                 return column.cast(TIME)
             return _in_zone(column.cast(_NAIVE), zone)
     return None
