@@ -1,5 +1,6 @@
 """The `truthsift` command and its subcommands."""
 
+import gc
 import importlib
 import importlib.util
 import sys
@@ -52,3 +53,5 @@ def main() -> None:
         app()
     except Exception as error:
         sys.exit(report_failure(error))
+    finally:
+        gc.freeze()  # so that Python leaves without a last search for garbage

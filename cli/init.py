@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from . import reading
+from .startup import prepare
 from .terminal import printable, progress
 
 
@@ -34,5 +35,6 @@ def init(
         column=column, encoding=encoding, timezone=timezone, date_order=date_order
     )
     with progress() as listener:
+        prepare(listener.say)
         write_starter(inputs, out, read, listener)
     print(printable(f"Wrote {out}. Edit it, then: truthsift run {shlex.quote(str(out))}"))

@@ -12,6 +12,7 @@ from . import reading
 from .cluster import ClusterFlags, overlay, with_cluster_options
 from .failure import report_failure
 from .settings import Set, parse_settings
+from .startup import prepare
 from .summary import summary_lines
 from .terminal import progress
 
@@ -98,6 +99,8 @@ def run(
             failures.append(report_failure(error))
 
     with progress(quiet) as listener:
+        if not all(job.is_done() for job in jobs):
+            prepare(listener.say)
         outcomes = list(run_jobs(jobs, listener))
     for job, outcome in zip(jobs, outcomes, strict=True):
         if isinstance(outcome, Exception):

@@ -51,9 +51,16 @@ class Corpus:
         return positions(id_hashes, self.id)
 
 
-def assemble(
-    batches: Sequence[StoredBatch], deleted: Hashes, as_of: int | None, each: Each
-) -> Corpus:
+@dataclass(frozen=True)
+class Filters:
+    """Reasons to leave out a post that no single batch can see."""
+
+    deleted: Hashes
+    as_of: int | None
+    matching: bool  # whether posts were chosen by their text
+
+
+def assemble(batches: Sequence[StoredBatch], filters: Filters, each: Each) -> Corpus:
     """`each(function, items)` maps over local threads."""
     parts = each(lambda batch: (batch.read("posts"), batch.read("texts")), batches)
     for (posts, _), first_text in zip(
@@ -63,7 +70,7 @@ def assemble(
     posts, texts = _joined([p for p, _ in parts], "id"), _joined([t for _, t in parts], "hash")
     del parts
     posts.setdefault("time", np.full(len(posts["id"]), NO_TIME))
-    row, left_out = _kept_in_order(posts, texts, deleted, as_of)
+    row, left_out = _kept_in_order(posts, texts, filters)
 
     def column(name: str) -> Array:
         return posts.pop(name)[row] if name in posts else np.zeros(len(row), np.uint64)
@@ -157,18 +164,23 @@ def _joined(parts: list[Columns], always: str) -> Columns:
     return joined
 
 
-def _kept_in_order(
-    posts: Columns, texts: Columns, deleted: Hashes, as_of: int | None
-) -> tuple[Ints, dict[str, int]]:
+def _kept_in_order(posts: Columns, texts: Columns, filters: Filters) -> tuple[Ints, dict[str, int]]:
     code, first = factorize(posts["id"])
     row = first if len(first) == len(code) else _distinct(posts, texts, code, first)
     left_out = {"duplicates": len(code) - len(row)}
-    if len(deleted):
-        row, before = row[positions(posts["id"][row], deleted) < 0], len(row)
-        left_out["deleted by its author"] = before - len(row)
-    if as_of is not None:
-        row, before = row[posts["time"][row] <= as_of], len(row)
-        left_out["not posted by the as-of time"] = before - len(row)
+
+    def without(unwanted: Bools, reason: str) -> Ints:
+        left_out[reason] = int(np.count_nonzero(unwanted))
+        return row[~unwanted]
+
+    if len(filters.deleted):
+        row = without(positions(posts["id"][row], filters.deleted) >= 0, "deleted by its author")
+    if filters.as_of is not None:
+        row = without(posts["time"][row] > filters.as_of, "not posted by the as-of time")
+    if filters.matching and "repost_of" in posts:
+        orphan = positions(posts["repost_of"][row], posts["id"][row]) < 0
+        wordless = texts["length"][posts["text"][row]] == 0
+        row = without(orphan & wordless, "reposts a post that does not match")
 
     # Within one instant a repost follows its original, whatever their ids.
     reposted = texts["retweeted"][posts["text"][row]]

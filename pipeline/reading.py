@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -40,6 +41,7 @@ class Reader:
     paper: bool
     cache: Cache
     runner: Runner
+    threads: Executor
 
     def files(self, files: Sequence[InputFile]) -> list[Read]:
         unread = {self._key(file.stamp, file.name): file for file in files}
@@ -53,8 +55,11 @@ class Reader:
                 for member in read.members:
                     del unread[member]
         groups = [Read(key_of(members), members) for members in _groups(unread)]
+        described = self.threads.map(_described, unread.values())
         self._fill([(read, self._blocks(read, unread)) for read in groups])
+        by_key = dict(zip(unread, described, strict=True))
         for read in groups:
+            read.files = [by_key[member] for member in read.members]
             self.cache.put(read.key, read)
             self.cache.put(read.members[0], read.key)
         return reads + groups
@@ -70,9 +75,7 @@ class Reader:
 
     def _blocks(self, read: Read, files: dict[str, InputFile]) -> Iterator[Block]:
         for member in read.members:
-            file = files[member]
-            yield from split(file, self.options)
-            read.files.append({"name": file.name, "bytes": file.size, "sha256": file.sha256()})
+            yield from split(files[member], self.options)
 
     def _fill(self, reads: list[tuple[Read, Iterable[Block]]]) -> None:
         by_key = {read.key: read for read, _ in reads}
@@ -85,6 +88,10 @@ class Reader:
         for batch, accounts in self.runner.map("read", tasks, work, load=_fetch, store=_store):
             by_key[batch.path.parent.name].batches.append(batch)
             by_key[batch.path.parent.name].accounts.extend(accounts)
+
+
+def _described(file: InputFile) -> dict[str, Any]:
+    return {"name": file.name, "bytes": file.size, "sha256": file.sha256()}
 
 
 def _groups(files: dict[str, InputFile]) -> Iterator[list[str]]:

@@ -25,7 +25,7 @@ from .accounting import Accounts, limits, no_posts
 from .analyst import Analyst
 from .batches import ScoredBatch
 from .cache import Cache, key_of
-from .corpus import assemble
+from .corpus import Filters, assemble
 from .job import Job, runs_users_code
 from .reading import Read, Reader
 from .record import highlights, provenance, pseudonymized
@@ -88,7 +88,7 @@ class Stages:
     def _read(self) -> tuple[list[Read], list[Read]]:
         """The posts, and those of the complementary sources."""
         job, paper = self.job, self.event.scoring == "paper"
-        reader = Reader(self.event.read, self.models, paper, self.cache, self.runner)
+        reader = Reader(self.event.read, self.models, paper, self.cache, self.runner, self.threads)
         posts = reader.files(job.files) if job.frame is None else [reader.frame(job.frame)]
         return posts, reader.files(job.complementary) if job.complementary else []
 
@@ -99,7 +99,9 @@ class Stages:
         def compute() -> Scored:
             stored = [batch for read in reads for batch in read.batches]
             as_of = round(self.as_of.timestamp() * 1e6) if self.as_of else None
-            corpus = assemble(stored, accounts.deleted, as_of, self.each)
+            corpus = assemble(
+                stored, Filters(accounts.deleted, as_of, bool(self.event.read.match)), self.each
+            )
             if not len(corpus.id):
                 raise no_posts(accounts.skipped_with(corpus))
             return score_posts(corpus, stored, self.event, self.models, self.runner, self.each)

@@ -123,6 +123,13 @@ def test_a_repost_takes_its_originals_claim_and_attitude():
     assert list(posts["copy"]) == [False, False, True, True, True]
 
 
+def test_match_drops_wordless_reposts_of_other_posts():
+    rows = [post("1", "flood here"), post("2", "fire there")]
+    rows += [post("3", "", 1, repost_of="1"), post("4", "", 1, repost_of="2")]
+    result = run(pd.DataFrame(rows), read={"match": "flood"})
+    assert (list(result.posts.id), result.counts["skipped"]) == (["1", "3"], 2)
+
+
 def test_given_columns_replace_the_stages_that_would_compute_them():
     rows = [
         post("1", "aa", claim="x", attitude=1, uncertainty=0.5, independence=1),
