@@ -55,7 +55,7 @@ def doctor(
             modules=_WORKERS_IMPORT,
             say=_say,
         ):
-            _say(f"{finding.level:8}{finding.subject}: {finding.text}")
+            print(f"{finding.level:8}{finding.subject}: {printable(finding.text)}", flush=True)
             failed |= finding.level == "failed"
     raise typer.Exit(CLUSTER_FAILED if failed else 0)
 

@@ -14,8 +14,9 @@ from pathlib import Path
 
 from dask.utils import parse_bytes
 
-from .condor import Request, check_job_folder, condor, site
+from .condor import Request, check_job_folder, condor
 from .errors import ClusterError
+from .jobqueue import site
 from .settings import ClusterSettings
 
 WORKFLOW = "workflow.dag"

@@ -6,16 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import dask
-import dask_jobqueue.config  # noqa: F401  Loads the defaults under the site's jobqueue.yaml.
-
 from .errors import ClusterError
+from .jobqueue import site
 from .settings import ClusterSettings
-
-
-def site(key: str) -> Any:
-    """A value from the site's or the user's `jobqueue.yaml`."""
-    return dask.config.get(f"jobqueue.htcondor.{key}", None)
 
 
 def condor(*command: str, folder: Path | None = None) -> str:

@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from dask_jobqueue.htcondor import HTCondorCluster, HTCondorJob
 from distributed.core import Status
 from tornado.ioloop import PeriodicCallback
 
 from . import sandbox
-from .condor import Request, check_job_folder, condor, site
+from .condor import Request, check_job_folder, condor
 from .errors import ClusterError
+from .jobqueue import HTCondorCluster, HTCondorJob, site
 from .settings import ClusterSettings
 
 IDLE, RUNNING, HELD = 1, 2, 5  # Values of JobStatus.
@@ -198,6 +198,7 @@ def directives(
         "error": "worker-$(ClusterId).$(ProcId).err",
         "log": "jobs.log",
         "stream_error": True,  # Workers end by removal, which brings no file back.
+        "kill_sig": "SIGKILL",  # A worker has nothing to save, and would wait for its task.
         **({"container_image": settings.container} if settings.container else {}),
         **request.directives,
         "MY.TruthsiftRun": f'"{run}"',

@@ -234,7 +234,8 @@ class ClusterRunner(Runner):
         """Bring results here in the background, so that waiting for them can be interrupted."""
 
         async def gather() -> Any:
-            return await self.client.gather(wanted, asynchronous=True)
+            # Cancelled, Dask's gather would leave helper tasks that print errors at exit.
+            return await asyncio.shield(self.client.gather(wanted, asynchronous=True))
 
         return asyncio.run_coroutine_threadsafe(gather(), self.client.loop.asyncio_loop)
 

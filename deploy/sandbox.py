@@ -5,6 +5,7 @@ submit file, and no node needs to see this machine's disks.
 """
 
 import io
+import os
 import shlex
 import shutil
 import sys
@@ -15,8 +16,9 @@ from pathlib import Path
 from distributed import Security
 
 from . import bootstrap
-from .condor import Request, site
+from .condor import Request
 from .errors import ClusterError
+from .jobqueue import site
 from .settings import ClusterSettings
 
 START, KEY, CERTIFICATE, ENVIRONMENT = "start.sh", "key.pem", "certificate.pem", "environment.tar"
@@ -53,8 +55,12 @@ def _make_keys(folder: Path) -> Security:
 def start_script(settings: ClusterSettings, request: Request) -> str:
     # Told that nodes share nothing, take them at their word and always use the code sent.
     digest = "none" if settings.shared_filesystem is False else bootstrap.digest(_ROOT)
+    caches = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     lines = [
         "scratch=$PWD",
+        # Where the installed package is read-only, numba keeps kernels here, and fails if it can't.
+        f"export XDG_CACHE_HOME={shlex.quote(str(caches))}",
+        '[ -w "$XDG_CACHE_HOME" ] || XDG_CACHE_HOME=$scratch',
         f"export TRUTHSIFT_DIGEST={digest}",
         "export DASK_DISTRIBUTED__WORKER__MEMORY__PAUSE=False",
         'export DASK_TEMPORARY_DIRECTORY="$scratch"',

@@ -1,0 +1,73 @@
+import os
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import cloudpickle
+import pytest
+
+from truthsift.deploy.clusters import open_runner
+from truthsift.deploy.settings import ClusterSettings
+
+# Left to itself, Dask finds its address by opening a socket toward a public one.
+PINNED = {"host": "127.0.0.1", "dashboard_port": 0, "disk": "100MB", "timeout": 60}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def toys_travel_by_value(request):
+    """Workers cannot import a test's module."""
+    cloudpickle.register_pickle_by_value(request.module)
+
+
+@pytest.fixture(scope="session")
+def until():
+    def wait(condition, seconds=60):
+        give_up = time.monotonic() + seconds
+        while not (found := condition()):
+            assert time.monotonic() < give_up, "the condition never came true"
+            time.sleep(0.1)
+        return found
+
+    return wait
+
+
+class Queue:
+    def tool(self, *command):
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+    def jobs(self, under, status=None):
+        """The ids of the jobs that were submitted from within a folder."""
+        lines = self.tool("condor_q", "-af:jt", "JobStatus", "Iwd").splitlines()
+        rows = [line.split("\t", 2) for line in lines]
+        return [
+            job
+            for job, state, folder in rows
+            if Path(folder).is_relative_to(under) and status in (None, int(state))
+        ]
+
+
+@pytest.fixture(scope="session")
+def pool(need):
+    # Never a pool that merely happens to be on PATH: these tests remove and evict jobs.
+    need(os.environ.get("TRUTHSIFT_TEST_POOL"), "the test pool: .ci/pool run python -m pytest")
+    return Queue()
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    """Opens a runner, with what it has said in `said` and its log folder in `logs`."""
+
+    @contextmanager
+    def opened(kind, visible_paths=(), logs=None, **settings):
+        said, logs = [], logs or tmp_path_factory.mktemp("logs")
+        with open_runner(
+            ClusterSettings(kind=kind, **PINNED | settings),
+            log_directory=logs,
+            visible_paths=visible_paths,
+            say=said.append,
+        ) as runner:
+            runner.said, runner.logs = said, logs
+            yield runner
+
+    return opened
