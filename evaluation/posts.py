@@ -10,7 +10,7 @@ from .metrics import detection
 
 
 def _found(actual: pl.Series, called: pl.Series) -> dict[str, float]:
-    return detection((actual & called).sum(), called.sum(), actual.sum())
+    return detection(*(int(flags.sum()) for flags in (actual & called, called, actual)))
 
 
 def score_classes(actual: pl.Series, called: pl.Series) -> dict[str, dict[str, Any]]:

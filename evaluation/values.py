@@ -62,7 +62,9 @@ def score_timeline(
         .fill_null(0)
         .sort("object", "value")
     )
-    hits, said, actual, times = (classes[name] for name in ("hits", "called", "actual", "times"))
+    hits, said, actual, times = (
+        classes.select("hits", "called", "actual", "times").to_numpy().T.astype(float)
+    )
     if paper:
         mistakes = said.sum() + actual.sum() - 2 * hits.sum()
         scores = {"accuracy": 1 - mistakes / times.sum()}
@@ -70,6 +72,7 @@ def score_timeline(
     else:
         each = pl.DataFrame(list(map(detection, hits, said, actual))).fill_nan(0)
         scores = {"accuracy": hits.sum() / len(rows), **each.mean().row(0, named=True)}
+    scores = {name: float(score) for name, score in scores.items()}
     return {"labelled": len(rows), **scores, **_delays(labels, estimates)}
 
 

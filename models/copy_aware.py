@@ -71,7 +71,7 @@ class CopyAware(IterativeMethod):
     def _measure(self, facts: Facts, weight: Floats, number: Floats) -> Beliefs:
         """Student-t errors, in units of each cell's median distance from its median."""
         start = medians(facts, number)
-        offset = number - facts.cell_total(start * number)
+        offset: Floats = number - facts.cell_total(start * number)
         gap = np.abs(offset)
         usual = facts.cell_total(medians(facts, gap) * gap)
         offset = ratio(

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.sparse import coo_array
 
 from ..data.arrays import Array, Floats, Ints
 
@@ -27,6 +28,16 @@ def pair_codes(major: Ints, minor: Ints) -> tuple[Ints, Ints, Ints]:
     else:
         distinct, codes = np.unique(keys, return_inverse=True)
     return codes, distinct // width, distinct % width
+
+
+def _sorted_stably(keys: Ints) -> tuple[Ints, Ints]:
+    """The keys in order, and their positions. Packed together they sort several times faster."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        order = np.argsort(keys, kind="stable")
+        return keys[order], order
+    packed = np.sort(keys << bits | np.arange(len(keys)))
+    return packed >> bits, packed & ((1 << bits) - 1)
 
 
 def ratio(top: Array, bottom: Array | float, otherwise: Array | float = 0.0) -> Floats:
@@ -55,9 +66,8 @@ class Facts:
 
     @classmethod
     def of(cls, source: Ints, cell: Ints, value: Ints, n_sources: int) -> Self:
-        keys = cell * n_sources + source
-        order = np.argsort(keys)
-        row = np.maximum.reduceat(order, np.flatnonzero(np.diff(keys[order], prepend=-1)))
+        keys, order = _sorted_stably(cell * n_sources + source)
+        row = order[np.diff(keys, append=-1) != 0]
         return cls(row, source[row], *pair_codes(cell[row], value[row]), n_sources)
 
     def __len__(self) -> int:
@@ -93,7 +103,12 @@ class Facts:
     @cached_property
     def activity(self) -> Floats:
         """How many cells each source spoke of."""
-        return self.by_source(np.ones(len(self.source)))
+        return np.bincount(self.source, minlength=self.n_sources).astype(float)
+
+    @cached_property
+    def _given(self) -> coo_array:
+        claims = np.ones(len(self.fact)), (self.fact, self.source)
+        return coo_array(claims, shape=(len(self), self.n_sources))
 
     def by_source(self, per_claim: Array) -> Floats:
         return np.bincount(self.source, per_claim, self.n_sources).astype(float, copy=False)
@@ -106,11 +121,11 @@ class Facts:
 
     def support(self, per_source: Array) -> Floats:
         """For each fact, the sum over the sources that gave it."""
-        return self.by_fact(per_source[self.source])
+        return self._given @ per_source
 
     def credit(self, per_fact: Array) -> Floats:
         """For each source, the sum over the facts that it gave."""
-        return self.by_source(per_fact[self.fact])
+        return self._given.T @ per_fact
 
     def cell_total(self, per_fact: Array) -> Floats:
         """For each fact, the sum over it and its rivals."""

@@ -49,7 +49,7 @@ class Observations:
         for name, kind in _COLUMNS.items():
             if (given := getattr(self, name)) is None:
                 continue
-            column = np.asarray(given, dtype=kind)
+            column: Array = np.asarray(given, dtype=kind)
             if column.shape != (len(self.source),):
                 raise InputError(f"observations need one {name} for each of their rows")
             if name != "parent" and not (column >= 0).all():

@@ -1,5 +1,6 @@
 """A user's table of source, object, value and time, as integer codes and what they stand for."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
@@ -59,25 +60,27 @@ def code_table(
             line = table["line"].filter(table[name].is_null())[0]
             raise InputError(f"{place} {line}: there is a value but no {name}")
 
-    (who, sources), (what, objects) = _codes(table["source"]), _codes(table["object"])
-    value, values, numbers = _value_codes(table["value"])
+    with ThreadPoolExecutor() as threads:
+        names = threads.map(_codes, [table["source"], table["object"]])
+        value, values, numbers = _value_codes(table["value"])
+        (who, sources), (what, objects) = names
     if kind == "numbers" and np.isnan(numbers).any():
         row = int(np.isnan(numbers[value]).argmax())
         raise InputError(
             f"{place} {table['line'][row]}: {table['value'][row].as_py()[:60]!r} is not a number"
         )
     observations, calendar = Observations(source=who, object=what, value=value), None
-    # The value settles which of a source's reports is its last where the time does not.
-    order = np.argsort(value.astype(np.min_scalar_type(len(values))), kind="stable")
     if "time" in table.column_names:
         time = table["time"].cast(pa.int64()).to_numpy()
         calendar = _calendar(time, what, interval)
         since = time - (calendar.start - _EPOCH) // _MICROSECOND
         observations = replace(observations, interval=since // (calendar.step // _MICROSECOND))
-        order = order[np.argsort(time[order], kind="stable")]
+        # The value settles which of a source's reports is its last where the time does not.
+        observations = observations.take(np.lexsort((value, time)))
     elif interval is not None:
         raise InputError("an interval needs a time column; name one with --column time=NAME")
-    observations = observations.take(order)
+    elif len(observations.facts.row) < len(observations):
+        observations = observations.take(np.argsort(value))
     if kind == "numbers" or (kind == "auto" and _measured(observations, numbers)):
         observations = replace(observations, numbers=numbers)
     empty = len(whole) - len(table)

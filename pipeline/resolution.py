@@ -134,12 +134,12 @@ def _truths(coded: CodedTable, estimator: Method) -> pa.Table:
 
 def _sources(coded: CodedTable, estimator: Method) -> pa.Table:
     facts = coded.observations.facts
-    own = getattr(estimator, "claim_weights_", np.ones(len(facts.source)))
+    own = getattr(estimator, "claim_weights_", None)
     table = pa.table(
         {
             "source": coded.sources,
             "reliability": estimator.source_reliability_,
-            "weight": facts.by_source(own),
+            "weight": facts.activity if own is None else facts.by_source(own),
             "claims": facts.activity.astype(np.int64),
         }
     )
@@ -167,6 +167,6 @@ def _record(
         },
         "settings": msgspec.json.decode(msgspec.json.encode(settings, enc_hook=str)),
         "inputs": [{"name": file.name, "sha256": file.sha256()} for file in files if file.stamp],
-        "versions": {name: version(name) for name in ("truthsift", "numpy", "scipy")},
+        "versions": {"truthsift": version("truthsift"), "numpy": np.__version__},
         "convergence": {**vars(rounds), "rounds": rounds.rounds},
     }

@@ -136,7 +136,9 @@ class EMConflict(IterativeMethod):
         prior = self.shrinkage * facts.n_cells
 
         def tally(per_cell: Floats) -> Floats:
-            return np.bincount(answer, per_cell[facts.claim_cell], 2 * facts.n_sources)
+            return np.bincount(answer, per_cell[facts.claim_cell], 2 * facts.n_sources).astype(
+                float
+            )
 
         own_rate = tally(np.ones(facts.n_cells)) / facts.n_cells
 
