@@ -121,11 +121,11 @@ class Facts:
 
     def support(self, per_source: Array) -> Floats:
         """For each fact, the sum over the sources that gave it."""
-        return self._given @ per_source
+        return np.atleast_1d(self._given @ per_source)
 
     def credit(self, per_fact: Array) -> Floats:
         """For each source, the sum over the facts that it gave."""
-        return self._given.T @ per_fact
+        return np.atleast_1d(self._given.T @ per_fact)
 
     def cell_total(self, per_fact: Array) -> Floats:
         """For each fact, the sum over it and its rivals."""
