@@ -4,9 +4,8 @@ with care.
 
 >>> from .timed import TimedReports
 >>> value = np.array([2, 2, 2, 9, 2, 3, 3, 3, 3, 3])
->>> reports = TimedReports(
-...     variable=0 * value, interval=np.arange(10), value=value, weight=np.ones(10), source=0 * value
-... )
+>>> same, hours = np.zeros(10), np.arange(10)
+>>> reports = TimedReports(variable=same, interval=hours, value=value, weight=same + 1, source=same)
 >>> CADTD().fit(reports).timelines_.value.tolist()
 [2, 2, 2, 2, 2, 3, 3, 3, 3, 3]
 """

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from ..data.arrays import Floats
+from ..data.errors import InputError
 from . import jumps
 from .base import Convergence, Estimator
 from .lattice import Block, lay_out
@@ -73,6 +75,13 @@ class DynamicModel(Estimator):
     _leaders: ClassVar[int]
     _as_in_paper: ClassVar[bool]
 
+    def check(self) -> None:
+        for name, value in self.get_params().items():
+            if not (
+                isinstance(value, Real) and (0 < value < np.inf or (name, value) == ("tol", 0))
+            ):
+                raise InputError(f"the timeline parameter {name} must be above 0, not {value!r}")
+
     def fit(
         self,
         reports: TimedReports,
@@ -87,6 +96,7 @@ class DynamicModel(Estimator):
         Sets `timelines_`, `convergence_`, `crowd_authority_` and `authority_`, which has an entry
         for each source's code, NaN if it made no report.
         """
+        self.check()
         self._reports, self._domains = reports, domains or {}
         tally = Tally.of(reports, self._domains)
         blocks = lay_out(
@@ -124,7 +134,7 @@ class DynamicModel(Estimator):
         raise NotImplementedError
 
     def _as_known_then(self, work: Work, fuse: Fusion) -> Sequence[jumps.Reading]:
-        how = {"hindsight": False, "discount": not self._as_in_paper}
+        how = {"hindsight": False, "weighted": not self._as_in_paper}
         fits, belief = [jumps.first_fit(block) for block in work.blocks], None
         for _ in range(_ROUNDS_WITHOUT_HINDSIGHT):
             fits, belief = work.update(fuse(belief, False)[0], fits, **how)

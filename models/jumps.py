@@ -1,8 +1,9 @@
-"""A hidden Markov model whose emissions are weights of evidence, and whose size is linear.
+"""A hidden Markov model that observes weights of evidence, at a cost linear in the values.
 
-At each step a variable keeps its value or jumps, mostly to a value that is reported just then.
-Each unit of evidence names the true value with some accuracy. Baum-Welch fits both the rate of
-jumps and the accuracy: in hindsight from all steps, otherwise from the steps before each one.
+At each step a variable keeps its value or jumps to another. Each unit of evidence names the true
+value with some accuracy, unless a false story has taken in the whole interval. Baum-Welch fits the
+rate of jumps, the accuracy and the share of misled intervals: in hindsight from all steps,
+otherwise from the steps before each one.
 """
 
 from typing import NamedTuple
@@ -14,20 +15,26 @@ from .chain import Chains, beliefs
 from .lattice import Block
 
 # The priors, and how many steps or units of evidence each is worth.
-_RATE, _RATE_WEIGHT = 0.04, 10.0
+_RATE, _RATE_WEIGHT = 0.02, 10.0
 _ACCURACY, _ACCURACY_WEIGHT = 0.8, 10.0
+_MISLED, _MISLED_WEIGHT = 0.03, 30.0
 _ACCURACY_RANGE = 0.6, 0.99  # above a half, so that a state always means its own value
-_RIVALS = 4  # wrong reports cluster on about this many values, however many are possible
-_UNREPORTED = 0.1  # the share of jumps that may land on any value
+_MISLED_RANGE = 1e-4, 0.3
+_RIVALS = 32  # the wrong values that are in play at once, however many are possible
+_UNREPORTED = 0.1  # a jump is this much rarer to a value that nobody is reporting
 _LONGEST_GAP = 12  # a longer silence makes a change no likelier
 _UNSOUGHT = 1e-6  # breaks ties against values that nobody has put forward
+# The share of the evidence that escapes the doubt of a false story. Without hindsight there is no
+# waiting to see whether a story lasts, so its weight must count for more.
+_UNDOUBTED, _UNDOUBTED_THEN = 0.03, 0.2
 
 
 class Fit(NamedTuple):
-    """By variable and step."""
+    """By variable and, without hindsight, by step."""
 
     rate: Floats  # the odds of a jump in one interval
     accuracy: Floats
+    misled: Floats
 
 
 class Reading(NamedTuple):
@@ -39,63 +46,92 @@ class Reading(NamedTuple):
 
 
 def first_fit(block: Block) -> Fit:
-    return Fit(np.full((block.shape[0], 1), _RATE), np.full((block.shape[0], 1), _ACCURACY))
+    return Fit(*(np.full((block.shape[0], 1), prior) for prior in (_RATE, _ACCURACY, _MISLED)))
 
 
 def update(
-    block: Block, evidence: Floats, fit: Fit, *, hindsight: bool, discount: bool
+    block: Block, evidence: Floats, fit: Fit, *, hindsight: bool, weighted: bool
 ) -> tuple[Fit, Floats]:
     """One round of Baum-Welch: the next fit, and the belief in each cell under this one."""
-    chains = _chains(block, evidence, fit, hindsight, discount)
-    belief, jumps = beliefs(chains, hindsight=hindsight)
+    model = _Model(block, evidence, fit, hindsight, weighted)
+    belief, jumps = beliefs(model.chains(), hindsight=hindsight)
     cell_belief = belief.ravel()[block.places]
-    step, gaps, support = block.places // block.shape[2], _gaps(block), np.maximum(evidence, 0)
 
-    def total(by_step: Floats) -> Floats:
-        running = np.cumsum(by_step.reshape(gaps.shape) * block.steps, axis=1)
-        return running[:, -1:] if hindsight else np.pad(running[:, :-1], ((0, 0), (1, 0)))
+    def by_step(of_cells: Floats) -> Floats:
+        return np.bincount(model.step, of_cells, jumps.size).reshape(jumps.shape)
 
-    rate = (total(jumps) + _RATE * _RATE_WEIGHT) / (
-        total(gaps / (1 + fit.rate * gaps)) + _RATE_WEIGHT
-    )
+    def share(part: Floats, whole: Floats, prior: float, weight: float) -> Floats:
+        sums = np.cumsum(np.array([part, whole]) * block.steps, axis=2)
+        sums = sums[:, :, -1:] if hindsight else np.pad(sums[:, :, :-1], ((0, 0), (0, 0), (1, 0)))
+        return (sums[0] + prior * weight) / (sums[1] + weight)
+
     # Evidence for a value that is not yet a candidate is left out, as it would have been then.
-    support = support * chains.known.ravel()[block.places]
-    right, given = (
-        total(np.bincount(step, w, gaps.size)) for w in (support * cell_belief, support)
-    )
-    accuracy = (right + _ACCURACY * _ACCURACY_WEIGHT) / (given + _ACCURACY_WEIGHT)
-    return Fit(rate, accuracy.clip(*_ACCURACY_RANGE)), cell_belief
+    support = np.maximum(evidence, 0) * model.known.ravel()[block.places]
+    given, right = by_step(support), by_step(support * cell_belief)
+    sound = np.exp(-model.floor) + by_step(model.gain_in_soundness() * cell_belief)
+    return Fit(
+        share(jumps, model.gaps / (1 + fit.rate * model.gaps), _RATE, _RATE_WEIGHT),
+        share(right, given, _ACCURACY, _ACCURACY_WEIGHT).clip(*_ACCURACY_RANGE),
+        share((1 - sound) * (given > 0), given > 0, _MISLED, _MISLED_WEIGHT).clip(*_MISLED_RANGE),
+    ), cell_belief
 
 
-def read(block: Block, evidence: Floats, fit: Fit, *, hindsight: bool, discount: bool) -> Reading:
-    return reading_of(block, _chains(block, evidence, fit, hindsight, discount), hindsight)
+def read(block: Block, evidence: Floats, fit: Fit, *, hindsight: bool, weighted: bool) -> Reading:
+    return reading_of(block, _Model(block, evidence, fit, hindsight, weighted).chains(), hindsight)
 
 
 def reading_of(block: Block, chains: Chains, hindsight: bool) -> Reading:
     belief, _ = beliefs(chains, hindsight=hindsight)
     states = block.decode(chains, hindsight=hindsight)
+    if hindsight and block.ordered:  # no report so far fits the order, so all of them were noise
+        states[belief[:, :, 0] > 0.5] = 0
     probability = np.take_along_axis(belief, states[:, :, None], 2)[:, :, 0]
     return Reading(block.codes(states), probability, belief.ravel()[block.places])
 
 
-def _gaps(block: Block) -> Floats:
-    return np.diff(block.times, prepend=block.times[:, :1]).clip(1, _LONGEST_GAP).astype(float)
+class _Model:
+    """A block's chains under one fit. Unless `weighted`, the evidence is the paper's one symbol."""
 
+    def __init__(
+        self, block: Block, evidence: Floats, fit: Fit, hindsight: bool, weighted: bool
+    ) -> None:
+        self._block, self._fit, self._hindsight, self._weighted = block, fit, hindsight, weighted
+        self.known, self.step = block.known(), block.places // block.shape[2]
+        self.gaps = np.diff(block.times, prepend=block.times[:, :1]).clip(1, _LONGEST_GAP)
+        self._candidates = self.known.sum(2)
+        self._rivals = np.where(
+            block.open[:, None], _RIVALS, (self._candidates - 1).clip(1, _RIVALS)
+        )
 
-def _chains(block: Block, evidence: Floats, fit: Fit, hindsight: bool, discount: bool) -> Chains:
-    emission, known = block.spread(evidence), block.known()
-    candidates = np.maximum(known.sum(2), 1)
-    reported = (emission > 0) & known
-    odds = fit.rate * _gaps(block)
-    anywhere = _UNREPORTED / candidates
-    there = anywhere + (1 - _UNREPORTED) / np.maximum(reported.sum(2), 1)
-    entry = np.where(reported, np.log(odds * there)[..., None], np.log(odds * anywhere)[..., None])
+        # Log-likelihoods, against a value with no evidence: if the interval is sound, if it is
+        # misled into believing its best-supported value, and either way.
+        odds = self._rivals * fit.accuracy / (1 - fit.accuracy)
+        self._sound = evidence * np.log(odds).ravel()[self.step]
+        best = block.spread(self._sound).max(2, where=self.known, initial=0.0)
+        misled = best + np.log(fit.misled / (1 - fit.misled) / self._rivals)
+        self.floor = np.logaddexp(0, misled)
+        self._either = np.logaddexp(self._sound, misled.ravel()[self.step])
 
-    rivals = np.where(block.born[:, :1] == 0, _RIVALS, np.clip(candidates - 1, 1, _RIVALS))
-    emission *= np.log(rivals * fit.accuracy / (1 - fit.accuracy))[..., None]
-    if hindsight:
-        np.subtract(emission, _UNSOUGHT, out=emission, where=~known)
-        known[:] = True
-    start, moves = np.zeros(block.values.shape), np.empty((block.shape[0], 0, 0))
-    chains = Chains(block.lengths, start, emission, entry, moves, known, 0.0, False)
-    return block.constrain(chains, discount=discount)
+    def gain_in_soundness(self) -> Floats:
+        """How much likelier the interval is sound if a cell's value is true than if another is."""
+        return np.exp(self._sound - self._either) - np.exp(-self.floor).ravel()[self.step]
+
+    def chains(self) -> Chains:
+        block, known = self._block, self.known
+        undoubted = (_UNDOUBTED if self._hindsight else _UNDOUBTED_THEN) if self._weighted else 1
+        doubted = self._either - self.floor.ravel()[self.step]
+        emission = block.spread(undoubted * self._sound + (1 - undoubted) * doubted)
+
+        odds = self._fit.rate * self.gaps
+        to_reported = np.log(odds / (self._rivals + 1))
+        to_other = np.log(odds * _UNREPORTED / np.maximum(self._candidates, self._rivals + 1))
+        entry = np.where((emission > 0) & known, to_reported[..., None], to_other[..., None])
+
+        start, moves = np.zeros(block.values.shape), np.empty((block.shape[0], 0, 0))
+        if self._hindsight:
+            if block.ordered:  # a value that is first reported later has to be reached
+                start = np.where(known[:, 0], 0.0, to_reported[:, :1])
+            np.subtract(emission, _UNSOUGHT, out=emission, where=~known)
+            known = np.ones_like(known)
+        chains = Chains(block.lengths, start, emission, entry, moves, known, 0.0, False)
+        return block.constrain(chains, discount=self._weighted)

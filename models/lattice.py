@@ -50,6 +50,11 @@ class Block:
         """Variable, step: which are not padding."""
         return np.arange(self.shape[1]) < self.lengths[:, None]
 
+    @property
+    def open(self) -> Bools:
+        """Which variables may have a value that is none of their states."""
+        return self.born[:, 0] != _NEVER
+
     def known(self) -> Bools:
         return self.born[:, None, :] <= self.times[:, :, None]
 
@@ -62,7 +67,7 @@ class Block:
         """Apply, in place, what can be said of single steps. `discount` makes hard moves rarer."""
         variables, _, states = self.shape
         absent = np.arange(states) >= self.sizes[:, None]
-        absent[:, 0] = self.born[:, 0] == _NEVER
+        absent[:, 0] = ~self.open
         np.copyto(chains.emission, -np.inf, where=absent[:, None, :])
         moves = np.zeros((variables, states, states)) if self.paired else chains.moves[:, :0, :0]
         moves = chains.moves if chains.moves.size else np.ascontiguousarray(moves)
@@ -104,8 +109,10 @@ class Block:
             ) from None
 
     def codes(self, states: Ints) -> Ints:
-        """The value of each state at each step; UNKNOWN for one that nobody put forward."""
-        return np.take_along_axis(np.where(self.born == _NEVER, UNKNOWN, self.values), states, 1)
+        """The value of the state at each step; UNKNOWN where only a constraint put it there."""
+        values, born = (np.take_along_axis(part, states, 1) for part in (self.values, self.born))
+        constrained = self.ordered | np.isin(np.arange(len(values)), [*self.rules])
+        return np.where(constrained[:, None] & (born > self.times), UNKNOWN, values)
 
 
 def lay_out(

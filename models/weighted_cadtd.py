@@ -5,12 +5,11 @@ winning value (equation 10), the model sees how much support each value has; and
 only a complementary one, earns an authority of its own (equation 11).
 
 >>> from .timed import TimedReports
->>> value, interval = np.array([2, 2, 2, 9, 3, 3, 3, 3]), np.array([0, 0, 0, 1, 2, 2, 2, 2])
->>> reports = TimedReports(
-...     variable=0 * value, interval=interval, value=value, weight=np.ones(8), source=np.arange(8)
-... )
+>>> value, hour = np.repeat([[2, 9, 2, 3, 3], [0, 1, 2, 3, 4]], [20, 1, 5, 20, 20], axis=1)
+>>> ones, who = np.ones(len(value)), np.arange(len(value))
+>>> reports = TimedReports(variable=0 * ones, interval=hour, value=value, weight=ones, source=who)
 >>> WeightedCADTD().fit(reports).timelines_.value.tolist()
-[2, 2, 3]
+[2, 2, 2, 3, 3]
 """
 
 from collections.abc import Sequence
@@ -28,15 +27,17 @@ from .tally import Records, Tally
 _CROWD, _CROWD_WEIGHT = 0.65, 20.0
 _MEMBER_WEIGHT = 5.0
 _COMPLEMENTARY, _COMPLEMENTARY_WEIGHT = 0.85, 4.0
+_UNITS = 2.0  # of evidence, each time an interval's reports grow by a factor of e
 
 
 @dataclass(kw_only=True)
 class WeightedCADTD(DynamicModel):
-    """`saturation` is how many reports in one interval count in full. People repeat one another,
-    so beyond it the evidence grows with the logarithm of their number.
+    """People repeat one another, so an interval's evidence grows with the logarithm of its reports'
+    weight. The unit is `saturation` times the square root of the busiest interval so far: real news
+    draws the crowd back, so a lone post counts for less where there have been thousands.
     """
 
-    saturation: float = 2.0
+    saturation: float = 0.25
 
     _leaders = 3
     _as_in_paper = False
@@ -55,12 +56,12 @@ class WeightedCADTD(DynamicModel):
 
         def step(_: Floats) -> Floats:
             nonlocal evidence, fits
-            fits, belief = work.update(evidence, fits, hindsight=True, discount=True)
+            fits, belief = work.update(evidence, fits, hindsight=True, weighted=True)
             evidence, authority = fuse(belief, True)
             return watched(authority)
 
         _, convergence = iterate(step, watched(start), max_iter=self.max_iter, tol=self.tol)
-        readings = work.each(jumps.read, evidence, fits, hindsight=True, discount=True)
+        readings = work.each(jumps.read, evidence, fits, hindsight=True, weighted=True)
         return readings, evidence, convergence
 
 
@@ -92,15 +93,19 @@ class _Weights:
             )
         # A report counts for its source's odds of being right, against those of the usual source.
         usual = np.where(tally.complementary, _CROWD, crowd)
-        votes = weight * (np.log1p(-authority) / np.log1p(-usual)) ** _POWER
+        votes = weight * (np.log1p(-authority) / np.log1p(-usual))
         # Saturated apart, so that no crowd can drown the complementary sources.
         evidence = self._saturated(votes * tally.complementary)
         return evidence + self._saturated(votes * ~tally.complementary), authority
 
     def _saturated(self, votes: Floats) -> Floats:
         tally = self._tally
-        volume = np.maximum(tally.by_moment(tally.by_cell(np.abs(votes))) / self._saturation, 1e-9)
-        return tally.by_cell(votes) * np.log1p(volume) / volume
-
-
-_POWER = 1
+        volume = np.bincount(tally.moment, tally.by_cell(np.abs(votes)), len(tally.variable))
+        # Each variable's busiest interval so far. Whole numbers keep it exact.
+        ladder = np.cumsum(np.diff(tally.variable, prepend=-1) != 0) << 36
+        peak = (
+            np.maximum.accumulate(ladder + np.ceil(volume * 256).astype(np.int64)) - ladder
+        ) / 256
+        volume = np.maximum(volume, 1e-9)
+        units = _UNITS * np.log1p(volume / (self._saturation * np.sqrt(np.maximum(peak, 1))))
+        return tally.by_cell(votes) * (units / volume)[tally.moment]

@@ -6,7 +6,6 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import dask
-import msgspec
 import numpy as np
 import pyarrow as pa
 
@@ -16,11 +15,13 @@ from ..data.variables import Variable, parse_duration
 from ..deploy.runner import Runner
 from ..models.cadtd import CADTD
 from ..models.dynamic import Compute, DynamicModel
+from ..models.registry import create
 from ..models.timed import Domain, TimedReports
 from ..models.weighted_cadtd import WeightedCADTD
 from ..scoring.coherence import coherence, familiarity
 from .batches import ScoredBatch
 from .value_reports import BatchReports, ReportReader, Reports, join_reports, join_words
+from .timeline_baselines import Baseline
 from .timeline_tables import changes_table, reported_table, timeline_table
 
 DEFAULT_METHOD = "weighted-ca-dtd"
@@ -59,16 +60,14 @@ def _call(task: _Task) -> Any:
     return task.run()
 
 
-def timeline_model(method: str | None, parameters: Mapping[str, Any]) -> DynamicModel:
+def timeline_model(method: str | None, parameters: Mapping[str, Any]) -> DynamicModel | Baseline:
     """The named method with its settings checked; cheap enough to call before any reading."""
     method = method or DEFAULT_METHOD
-    if method not in METHODS:
-        raise InputError(f"no timeline method {method!r}; choose from: {', '.join(METHODS)}")
-    model = METHODS[method]().set_params(**parameters)
-    try:
-        return msgspec.convert(model.get_params(), METHODS[method])
-    except msgspec.ValidationError as error:
-        raise InputError(f"timeline parameters: {error}") from None
+    if method.lower() not in METHODS:
+        return Baseline(create(method, **parameters))
+    model = METHODS[method.lower()]().set_params(**parameters)
+    model.check()
+    return model
 
 
 def domain_of(variable: Variable) -> Domain:

@@ -9,15 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.arrays import Bools, Floats, Hashes, Ints
-from ..data.grouping import factorize
+from ..data.grouping import best_in_group, factorize
 from .lexicon import Group, word_groups
 from .roles import Passages, among, spans
 from .tokens import CAPITALISED, HASHTAG, NUMBER, WORD
 
-_NEAR = 7  # tokens on either side of the value
+_NEAR = 10  # tokens on either side of the value
 _LONGEST = 60  # tokens of a text that say what it is about
 _SAMPLE = 8_192  # the first posts are all read; after that, half as many in each doubling
-_LEAST, _NO_CONTEXT = 0.1, 0.7
+_LEAST, _NO_CONTEXT = 0.05, 0.5
+_USUAL, _USUAL_WEIGHT = (
+    0.5,
+    5,
+)  # a report's familiarity before any is seen, and its worth in reports
+_POINTS = 2**24  # familiarity is summed in whole numbers, so that the order does not matter
 
 
 class Words(NamedTuple):
@@ -49,18 +54,35 @@ def topic_words(passages: Passages, texts: Ints) -> Words:
 
 
 def context_words(passages: Passages, texts: Ints, places: Ints, own: Hashes) -> Words:
-    """For each mention, the names beside it, or failing those the topic words around it.
+    """For each mention, the nearest place in its sentence ("in Texas"), or else the nearest name,
+    or else the topic words around it.
 
     `own` are the stems of the variable's phrases, which every mention has.
     """
     starts, ends = passages.tokens.offsets[texts], passages.tokens.offsets[texts + 1]
     centre, reach = starts + places, _LONGEST // 2
-    at, row = spans(np.maximum(starts, centre - reach), np.minimum(ends, centre + reach))
+    first = np.maximum(starts, centre - reach)
+    at, row = spans(first, np.minimum(ends, centre + reach))
     topical = _topical(passages, at) & ~np.isin(passages.stems(at), own)
-    named = passages.tokens.marks[at] & (CAPITALISED | HASHTAG) > 0
-    named &= topical & (np.abs(at - centre[row]) <= _NEAR)
-    has_name = np.bincount(row[named], minlength=len(texts)) > 0
-    return _distinct(passages, at, row, np.where(has_name[row], named, topical))
+    roles, marks, offset = passages.roles[at], passages.tokens.marks[at], at - centre[row]
+
+    stops = among(roles, ".?")
+    sentence = np.cumsum(stops)
+    near = (sentence == sentence[np.arange(len(at)) - offset]) & (np.abs(offset) <= _NEAR)
+    opens = np.roll(stops, 1) | (at == first[row])
+    named = topical & near & ((marks & HASHTAG > 0) | (marks & CAPITALISED > 0) & ~opens)
+
+    inside = among(roles, "j@")
+    placed = named & (np.roll(inside, 1) | np.roll(inside, 2) & np.roll(among(roles, "aA"), 1))
+    # A place comes before any other name, and what follows the value before what precedes it.
+    closeness = _LONGEST * placed - np.abs(offset - 2.25)
+    nearest = best_in_group(np.where(named, row, -1), closeness, len(texts))[:, 0]
+    name = np.zeros(len(at), bool)
+    name[nearest[nearest >= 0]] = True
+    for _ in range(2):  # the rest of the name
+        name |= named & (np.roll(name, 1) | np.roll(name, -1)) & (nearest[row] >= 0)
+    chosen = np.where(nearest[row] >= 0, name, topical)
+    return _distinct(passages, at, row, chosen)
 
 
 def _topical(passages: Passages, at: Ints) -> Bools:
@@ -77,30 +99,31 @@ def _distinct(passages: Passages, at: Ints, row: Ints, kept: Bools) -> Words:
 def familiarity(
     context: Words, interval: Ints, event: Words, event_interval: Ints, event_weight: Ints
 ) -> Floats:
-    """For each report, the share of the event's posts so far that use the commonest word of its
-    context; NaN if it has no context.
+    """For each report, how often the event's posts so far use the commonest word of its context,
+    against their commonest word of all; NaN if it has no context.
     """
     codes, _ = factorize(np.concatenate([event.stem, context.stem]))
     span = max(interval.max(initial=0), event_interval.max(initial=0)) + 1
     used, asked = np.split(codes.astype(np.int64) * span, [len(event.stem)])
-    uses = _Running(used + event_interval[event.row], event_weight[event.row])
-    counts = uses.up_to(asked + interval[context.row]) - uses.up_to(asked - 1)
-    best = np.full(len(interval), np.nan)
-    np.fmax.at(best, context.row, counts)
-    return best / np.maximum(_Running(event_interval, event_weight).up_to(interval), 1)
+    when = event_interval[event.row]
+    uses = _Running(used + when, event_weight[event.row])
+    top, best = np.ones(span, np.int64), np.full(len(interval), np.nan)
+    np.maximum.at(top, when, uses.between(used, used + when))
+    np.fmax.at(best, context.row, uses.between(asked, asked + interval[context.row]).astype(float))
+    return best / np.maximum.accumulate(top)[interval]
 
 
 def coherence(familiar: Floats, variable: Ints, interval: Ints) -> Floats:
     """1 for a report as familiar as its variable's usual one so far, and less for a stranger."""
     judged = ~np.isnan(familiar)
-    points = np.rint(np.where(judged, familiar, 0) * 2**24).astype(np.int64)  # for exact sums
+    points = np.rint(np.where(judged, familiar, 0) * _POINTS).astype(np.int64)
     base = variable.astype(np.int64) * (interval.max(initial=0) + 1)
     total, reports = (
-        running.up_to(base + interval) - running.up_to(base - 1)
-        for running in (_Running(base + interval, amounts) for amounts in (points, judged))
+        _Running(base + interval, amounts).between(base, base + interval)
+        for amounts in (points, judged)
     )
-    relative = np.sqrt((points + 1) / (total / np.maximum(reports, 1) + 1))
-    return np.where(judged, relative.clip(_LEAST, 1), _NO_CONTEXT)
+    usual = (total + _USUAL * _USUAL_WEIGHT * _POINTS) / (reports + _USUAL_WEIGHT)
+    return np.where(judged, (points / usual).clip(_LEAST, 1), _NO_CONTEXT)
 
 
 def jaccard_coherence(passages: Passages, texts: Ints, own: Hashes) -> Floats:
@@ -117,6 +140,7 @@ class _Running:
         order = np.argsort(keys)
         self._keys, self._sums = keys[order], np.append(0, np.cumsum(amounts[order]))
 
-    def up_to(self, keys: Ints) -> Ints:
-        """The sum of the amounts whose key is at most each of these."""
-        return self._sums[np.searchsorted(self._keys, keys, side="right")]
+    def between(self, low: Ints, high: Ints) -> Ints:
+        """The sum of the amounts whose keys lie from each low to its high, inclusive."""
+        end, start = np.searchsorted(self._keys, high, "right"), np.searchsorted(self._keys, low)
+        return self._sums[end] - self._sums[start]

@@ -27,15 +27,15 @@ _REACH = 14  # tokens between a number and its word
 
 _QUALIFIER = "(@?l|ut?|0?[ge]h|v|A?x|yzy|L)"
 # How firmly a qualified number is stated. "At least" is how tolls are announced, so it is firm.
-_FIRMNESS = {"(gh|v|x)$": 0.6, "([^KTRbL]ut?|yzy)$": 0.4, "[^0]eh?$": 0.2}
+_FIRMNESS = {"(gh|v|x)$": 0.6, "(([^KTRbL]|[^KTbP]L)ut?|yzy)$": 0.4, "[^0]eh?$": 0.2}
 _RANGE_END = 0.35
 _SUBGROUP = 0.4  # "two officers killed" may be only some of the dead
-_BARE_ONE = 0.5  # often a pronoun
+_BARE_ONE = 0.5  # "one" and "nobody" are often mere pronouns
 
-_NOT_AFTER = "(I[.:]?|M|N/|N-N-)$"  # flight 370, April 15, 9/11
+_NOT_AFTER = "(I|M|N/|N-N-)$"  # flight 370, April 15, 9/11
 _NOT_BEFORE = "^(-?m|o?M|/[Nm]|-N-N)"  # 8-year-old, 15 April
 _AGE = "[wnX],$", "^[,.]"  # Jane Doe, 29,
-_PART = f"i{_QUALIFIER}*$", "^(g[^h]|i[wnPb]|o)"  # another 3, 3 more, one of those
+_PART = f"[ik]{_QUALIFIER}*$", "^(g[^h]|i[^N]|o)"  # another 3, 3 more, one of those
 
 # "3 people are dead", "3 people in Paris were shot and killed"
 _FACT_FOLLOWS = r"^\+?(rg)?([wnX]-?){0,4}([jp@]a?[wn]{1,3}b)?([bL]|Ltb|L&){0,4}[PK]"
@@ -67,11 +67,11 @@ class Counted(NamedTuple):
 
 
 def counted(tokens: Tokens) -> Counted:
-    """Each firm count, with the stem of what it counts. Words such as dead and killed share one."""
+    """Each count that is firm enough, with the stem of what it counts. Words such as dead and killed share one."""
     passages = Passages.of(tokens)
     counts = find_counts(passages)
     word = np.where(counts.fact >= 0, counts.fact, counts.noun)
-    kept = (word >= 0) & (counts.firmness > _BARE_ONE) & ~counts.none
+    kept = (word >= 0) & (counts.firmness >= _SUBGROUP) & ~counts.none
     kept &= ~counts.culprits | (counts.fact < 0)
     stems = passages.stems(word[kept])
     for words in (DEAD, INJURED):
@@ -102,8 +102,11 @@ def find_counts(passages: Passages) -> Counts:
     for pattern, share in _FIRMNESS.items():
         firmness[before.has(pattern)] = share
     firmness[np.append(low[~revised], low[~revised] + 1)] = _RANGE_END
-    firmness[(fact >= 0) & after.has("^[nw-]*w[bL]*P") & ~after.has("^w*n")] *= _SUBGROUP
-    firmness[(value == 1) & ~_in_digits(passages, first)] *= _BARE_ONE
+    plurals = np.asarray(pc.ends_with(passages.tokens.vocabulary, "s"))
+    plural = plurals[passages.tokens.words.take(last_of + 1, mode="clip")] & after.has("^w")
+    subgroup = np.where(follows, after.has("^[nw-]*w[bL]*P") & ~after.has("^w*n"), plural)
+    firmness[(fact >= 0) & subgroup] *= _SUBGROUP
+    firmness[none | (value == 1) & ~_in_digits(passages, first)] *= _BARE_ONE
     firmness[before.has("Noa?$")] *= _SUBGROUP  # "one of two suspects is dead"
 
     words = np.argmin(among(after.roles, "wnX"), axis=1)
@@ -142,6 +145,7 @@ def _numbers(passages: Passages) -> tuple[Ints, Ints, Floats]:
         | spelled & tens & (value < 10) & before.has("N-?$")
         | spelled & after_scale & (earlier >= 100) & (value < 100) & before.has("N&?$")
         | spelled & (value == 1) & before.has("0-?$")  # no one
+        | ~np.isfinite(value) & before.has("N$")  # 500 000 and 200 thousands spoil their start
     )
     starts = np.flatnonzero(~continues)
     sizes = np.diff(starts, append=len(at))
@@ -183,6 +187,7 @@ def _is_count(
         & ~(year & (before.has("[jaAfp]$") | after.has("^[wM]")))
         & ~(digits & (marks & JOINED > 0) & before.has("w-$"))  # I-95
         & ~(after.has("^-[wn]") & (passages.tokens.marks.take(last + 1, mode="clip") & JOINED > 0))
+        & ~(before.has("X$") & (value <= 2))  # suspect 1
         & ~(~digits & (value == 1) & before.has("[aA]w?$"))  # the one, every one
     )
 
@@ -194,7 +199,7 @@ def _facts(
     ahead = last + 1 + np.argmax(among(after.roles, "PK"), axis=1)
     behind = first - 1 - np.argmax(among(before.roles, "PK")[:, ::-1], axis=1)
     # Not "two gunmen killed a guard", nor "100 killed or injured".
-    may_follow = after.has(_FACT_FOLLOWS) & ~after.has("^([wnX]+L?P[aA]|[^P]*P[r&]P[^N@lgvxu])")
+    may_follow = after.has(_FACT_FOLLOWS) & ~after.has("^([wnX]*[wX]L?P[aA]|[^P]*P[r&]P[^N@lgvxu])")
     precedes = before.has(_FACT_PRECEDES) & ~none
     # In "two bombs killed 12" the second number takes the fact, unless it has one of its own, as
     # in "12 killed 50 injured". Whether it has depends in turn on the number after it.

@@ -37,7 +37,7 @@ _ROLES = {
         possibly likely allegedly apparently seriously critically badly brutally sadly currently
         only all both exactly " ' *""",  # may stand between a number and its fact
     "b": "is are was were be been has have had",
-    "n": "people ppl person persons others other victims lives civilians souls individuals innocent",
+    "n": "people ppl person persons others other victims lives civilians souls innocent",
     "X": """suspect suspects gunman gunmen attacker attackers shooter shooters bomber bombers
         terrorist terrorists militant militants assailant assailants killer killers perpetrator
         perpetrators hijacker hijackers kidnapper kidnappers taker takers captor captors culprit""",
@@ -49,7 +49,8 @@ _ROLES = {
         september oct october nov november dec december""",
     "I": """flight flt route highway hwy interstate room gate platform terminal channel chapter page
         age aged ages category cat boeing airbus # № $ £ € ¥""",  # what follows is no count
-    "i": "another additional further extra new including includes incl among plus",
+    "i": "another additional further extra new plus",
+    "k": "including includes incl",
     "g": "more",
     "e": "fewer less under",
     "h": "than",
@@ -67,11 +68,12 @@ _ROLES = {
     "&": "and &",
     "r": "or",
     "0": "no nobody none noone",
+    "q": "anyone anybody",
     "A": "a an",
     "a": "the this that these those every any each which his her him them their my our your its",
     "S": " ".join(words_in(Group.SUPPOSE))
     + """ will would should shall must gonna pray praying want wants imminent soon yet once
-        expected let's lets""",  # what has not happened
+        expected let's lets can can't cant cannot won't wouldn't""",  # what has not happened
     "p": " ".join(words_in(Group.PREPOSITION)),
     "_": " ".join(
         words_in(Group.NEGATION, Group.ASK, Group.CONTRAST, Group.CONJUNCTION, Group.MODAL)
@@ -124,6 +126,9 @@ class Passages:
         roles = np.where(roles > 0, roles, unlisted).astype(np.uint8)
         values = numeral_values(tokens)
         roles[~np.isnan(values) | (tokens.kinds == NUMBER)] = ord("N")
+        # "Deadly" has the stem of "dead", but does not say that anyone is.
+        adverb = np.asarray(pc.ends_with(tokens.vocabulary, "ly"))
+        tokens = replace(tokens, stem_hash=np.where(adverb, tokens.word_hash, tokens.stem_hash))
         return Passages(tokens, roles[tokens.words], values)
 
     def take(self, texts: Ints) -> "Passages":
@@ -147,7 +152,7 @@ class Passages:
         return self.tokens.stem_hash[self.tokens.words[at]]
 
     def window(self, at: Ints, first: int, last: int) -> "Window":
-        """The roles from `first` to `last` tokens on from each position. A text's edge is a stop."""
+        """The roles from `first` to `last` tokens on from each; past a text's edge, stops."""
         text, near = self.text_of(at), at[:, None] + np.arange(first, last + 1)
         offsets = self.tokens.offsets
         inside = (near >= offsets[text, None]) & (near < offsets[text + 1, None])

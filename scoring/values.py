@@ -16,11 +16,14 @@ from .roles import Passages, among
 _SCATTERED = 0.5  # a phrase whose words lie far apart may be two statements
 _NEAR = 6  # tokens
 _IMPLIED = 0.7  # "no arrest" denies that a suspect was arrested, but may be about something else
+_ACTIVE = 0.2  # "the suspect killed a guard" does not say that the suspect was killed
 _NARROWED = 0.4  # "five hostages freed" are not all of the hostages
 
 # A wish, a condition or a forecast before the words; "is imminent" or a question mark after them.
-_UNREAL_BEFORE = "(S[^.?,:]*|[^L]tb)$"
+_UNREAL_BEFORE = "(S[^.?,:]*|[^L]t[bP])$"
 _UNREAL_AFTER = r"^([bL]*S[.,:jt_]|[^.:]*\?)"
+_NO_SUCH = "0[wnX]{1,3}[bLjp]*$"
+_NONE_AT_ALL = "(0N?[bL]*|A)$"  # "no arrest", "nobody has been arrested", "not been an arrest"
 
 
 class Mentions(NamedTuple):
@@ -107,7 +110,12 @@ def _flags(passages: Passages, index: Index, variable: Variable) -> Iterator[Men
             bare = replace(wanted, stems=wanted.stems - wanted.persons)
             texts = np.setdiff1d(index.holding(bare.stems), index.holding(wanted.stems))
             found = _occurrences(passages, texts, bare, 1)
-            yield found._replace(attitude=found.attitude * _IMPLIED).take(found.attitude < 0)
+            at = passages.tokens.offsets[found.text] + found.at
+            anyone = passages.window(at, 1, 1).has("q")
+            none_at_all = (found.attitude < 0) & (
+                anyone | passages.window(at, -5, -1).has(_NONE_AT_ALL)
+            )
+            yield found._replace(attitude=found.attitude * _IMPLIED).take(none_at_all)
 
 
 def _categories(passages: Passages, index: Index, variable: Variable) -> Iterator[Mentions]:
@@ -134,11 +142,19 @@ def _occurrences(passages: Passages, texts: Ints, wanted: Phrase, value: int) ->
     stems = own.stems()
     at = np.flatnonzero(np.isin(stems, hashes(wanted.heads)))
     starts, ends = (own.tokens.offsets[own.text_of(at) + side] for side in (0, 1))
-    together = np.ones(len(at), bool)
-    for stem in wanted.stems:
-        uses, reach = np.flatnonzero(stems == np.uint64(stem)), _NEAR + len(wanted.stems)
-        first, last = np.maximum(at - reach, starts), np.minimum(at + reach, ends)
-        together &= np.searchsorted(uses, last) > np.searchsorted(uses, first)
-    denied = negated(own.tokens)[at] & (not wanted.negative)
-    attitude = np.where(together, 1.0, _SCATTERED) * (1 - 2 * denied)
+    covered, reach = negated(own.tokens), _NEAR + len(wanted.stems)
+
+    def near(marked: Bools, back: int, on: int) -> Bools:
+        uses = np.flatnonzero(marked)
+        first, end = np.maximum(at - back, starts), np.minimum(at + on + 1, ends)
+        return np.searchsorted(uses, end) > np.searchsorted(uses, first)
+
+    parts = [stems == np.uint64(stem) for stem in wanted.stems]
+    before, after = own.window(at, -7, -1), own.window(at, 1, 3)
+    attitude = np.where(np.all([near(part, reach, reach) for part in parts], 0), 1.0, _SCATTERED)
+    if wanted.persons:
+        attitude[before.has("[Xn]$") & after.has("^(@l)?[NAa]")] *= _ACTIVE
+    # A negation marks only the word in its focus: "no *bombing* suspect is in custody".
+    denied = near(covered & np.any(parts, 0), 4, 4) | near(covered, 6, 0) & before.has(_NO_SUCH)
+    attitude[denied & (not wanted.negative)] *= -1
     return _stated(own, texts, at, np.full(len(at), value), attitude)
