@@ -13,16 +13,15 @@ from ..data.arrays import Ints
 from ..data.errors import InputError
 from ..data.variables import Variable, parse_duration
 from ..deploy.runner import Runner
+from ..models.baselines.in_time import BaselineInTime
 from ..models.cadtd import CADTD
 from ..models.dynamic import Compute, DynamicModel
-from ..models.registry import create
 from ..models.timed import Domain, TimedReports
 from ..models.weighted_cadtd import WeightedCADTD
 from ..scoring.coherence import coherence, familiarity
 from .batches import ScoredBatch
-from .value_reports import BatchReports, ReportReader, Reports, join_reports, join_words
-from .timeline_baselines import Baseline
 from .timeline_tables import changes_table, reported_table, timeline_table
+from .value_reports import BatchReports, ReportReader, Reports, join_reports, join_words
 
 DEFAULT_METHOD = "weighted-ca-dtd"
 METHODS: dict[str, type[DynamicModel]] = {DEFAULT_METHOD: WeightedCADTD, "ca-dtd": CADTD}
@@ -60,11 +59,13 @@ def _call(task: _Task) -> Any:
     return task.run()
 
 
-def timeline_model(method: str | None, parameters: Mapping[str, Any]) -> DynamicModel | Baseline:
+def timeline_model(
+    method: str | None, parameters: Mapping[str, Any]
+) -> DynamicModel | BaselineInTime:
     """The named method with its settings checked; cheap enough to call before any reading."""
     method = method or DEFAULT_METHOD
     if method.lower() not in METHODS:
-        return Baseline(create(method, **parameters))
+        return BaselineInTime.named(method, parameters)
     model = METHODS[method.lower()]().set_params(**parameters)
     model.check()
     return model

@@ -67,7 +67,7 @@ class Counted(NamedTuple):
 
 
 def counted(tokens: Tokens) -> Counted:
-    """Each count that is firm enough, with the stem of what it counts. Words such as dead and killed share one."""
+    """Each firm count, with the stem of what it counts. Dead, killed and the like share one."""
     passages = Passages.of(tokens)
     counts = find_counts(passages)
     word = np.where(counts.fact >= 0, counts.fact, counts.noun)
