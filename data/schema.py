@@ -64,6 +64,10 @@ CLAIMS = _schema(
     sources_against=pa.int64(),
     first_time=TIME,
     set_by_analyst=pa.string(),  # what a person set, such as "verdict" or "tracked"; else null
+    # What the default method's probability is made of; null under other methods.
+    support=pa.float64(),
+    denial=pa.float64(),
+    superseded=pa.bool_(),
 )
 
 # The posts shown for each claim. Roles: "statement", "first", "for", "against", "correction".
@@ -96,9 +100,16 @@ SPREAD = _schema(
 # The links most shared on each claim.
 LINKS = _schema(claim_id=pa.string(), url=pa.string(), posts=pa.int64())
 
-# What the method read, in time order: rows of the sources and claims tables, and the credibility.
+# Each post's report on its own claim, in time order: rows of the sources and claims tables, the
+# credibility and, for a copy, the source that it copies (else -1).
 # A post with no source is a source of its own, numbered after those in the table.
-REPORTS = _schema(source=pa.int32(), claim=pa.int32(), credibility=pa.float64())
+REPORTS = _schema(
+    source=pa.int32(),
+    claim=pa.int32(),
+    credibility=pa.float64(),
+    copy=pa.bool_(),
+    parent=pa.int32(),
+)
 
 SOURCES = _schema(
     source=pa.string(),

@@ -2,31 +2,66 @@
 
 It keeps SRTD's array, blocks and rounds, and departs from it in three ways. A source is one
 witness, however often it posts. Reliability starts from a prior and moves only as evidence builds
-up. And each further witness on a side adds less, so that a few corrections can outweigh a crowd.
+up. And each further witness on a side adds less, so that a few corrections can outweigh a crowd:
+
+    log odds = bias + support_weight * ln(1 + support) - denial_weight * ln(1 + denial)
+               - superseded_weight * superseded
+
+>>> import numpy as np
+>>> from truthsift.models import Corroboration, build_tsc
+>>> tsc = build_tsc(np.arange(25), np.zeros(25, int), np.repeat([1.0, -1.0], [15, 10]))
+>>> bool(Corroboration().fit(tsc).claim_scores_[0] < 0.5)
+True
 """
 
+import math
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import dask.array
 import numpy as np
 from numba import njit
 
-from ..data.arrays import Floats, Ints
+from ..data.arrays import Bools, Floats, Ints
+from ..data.errors import InputError
 from .base import Estimator, iterate, sigmoid
 from .tsc import BlocksInMemory, Hold, SourceBlock, fixed_point_scale, source_blocks
+
+_MOST_RELIABLE = 0.95  # such a source weighs as 19 unknown ones
+_HEADROOM = 32  # so that sums of such weights still fit in 64 bits
+_LARGEST_SETTING = 1e6
 
 
 @dataclass(kw_only=True)
 class Corroboration(Estimator):
-    """`fit` sets `claim_scores_`, `support_`, `denial_`, `source_reliability_`, `convergence_`."""
+    """`fit` sets `claim_scores_`, `support_`, `denial_`, `source_reliability_`, `convergence_`.
 
-    bias: float = 0.3
-    support_weight: float = 0.6
-    denial_weight: float = 1.2
-    prior_strength: float = 4.0
+    The first four defaults are what `evaluation.verdict_fit` gives on PHEME's five events.
+    """
+
+    bias: float = 0.4
+    support_weight: float = 0.5
+    denial_weight: float = 1.1
+    superseded_weight: float = 0.6
+    prior_strength: float = 4.0  # how many reports a source's prior is worth
     max_iter: int = 100
     tol: float = 1e-3
+
+    def set_params(self, **params: Any) -> Self:
+        super().set_params(**params)
+        self.check()
+        return self
+
+    def check(self) -> None:
+        for name, value in self.get_params().items():
+            least = {"bias": -_LARGEST_SETTING, "prior_strength": 0.01, "max_iter": 1}.get(name, 0)
+            kind, noun = (int, "whole number") if name == "max_iter" else (int | float, "number")
+            number = isinstance(value, kind | np.number) and not isinstance(value, bool)
+            if not (number and math.isfinite(value) and least <= value <= _LARGEST_SETTING):
+                raise InputError(
+                    f"the parameter `{name}` must be a {noun} from {least:,.7g} to "
+                    f"{_LARGEST_SETTING:,.0f}, not {value!r}"
+                )
 
     def fit(
         self,
@@ -34,25 +69,33 @@ class Corroboration(Estimator):
         hold: Hold = BlocksInMemory,
         *,
         source_prior: float | Floats = 0.5,
-        claim_odds: float | Floats = 0.0,
+        superseded: bool | Bools = False,
         known: Floats | None = None,
     ) -> Self:
+        """`known` has the probability of each claim that a person has checked, else NaN."""
+        self.check()
         blocks = hold(source_blocks(tsc, source_prior))
-        scale = fixed_point_scale(blocks)
-        known = np.full(tsc.shape[1], np.nan) if known is None else known
+        scale = fixed_point_scale(blocks) / _HEADROOM
+        checked = np.full(tsc.shape[1], np.nan) if known is None else known
 
         def next_round(truth: Floats) -> Floats:
-            partials = blocks.step(_step, (truth, self.prior_strength, scale))
+            partials = blocks.step(_step, (truth, float(self.prior_strength), scale))
             self.support_, self.denial_ = np.sum(partials, axis=0).T / scale
-            odds = self.bias + claim_odds + self.support_weight * np.log1p(self.support_)
-            odds -= self.denial_weight * np.log1p(self.denial_)
-            return np.where(np.isnan(known), sigmoid(odds), known)
+            weights = [self.support_weight, self.denial_weight, self.superseded_weight]
+            odds = self.bias + (signals(self.support_, self.denial_, superseded) * weights).sum(1)
+            return np.where(np.isnan(checked), sigmoid(odds), checked)
 
         self.claim_scores_, self.convergence_ = iterate(
-            next_round, np.nan_to_num(known, nan=0.5), max_iter=self.max_iter, tol=self.tol
+            next_round, np.nan_to_num(checked, nan=0.5), max_iter=self.max_iter, tol=self.tol
         )
         self.source_reliability_ = np.concatenate(blocks.step(SourceBlock.finish, None))
         return self
+
+
+def signals(support: Floats, denial: Floats, superseded: bool | Bools) -> Floats:
+    """A row for each claim: what the three weights multiply, each signed to count in its favour."""
+    replaced = np.broadcast_to(superseded, len(support))
+    return np.column_stack([np.log1p(support), -np.log1p(denial), -1.0 * replaced])
 
 
 def _step(block: SourceBlock, shared: tuple[Floats, float, float]) -> tuple[SourceBlock, Ints]:
@@ -101,5 +144,6 @@ def _round(
             said, at = _testimony(claim, credibility, at, end)
             # Its record on the other claims: a source may not vouch for itself.
             agrees = truth[claim[at - 1]] if said > 0 else 1 - truth[claim[at - 1]]
-            elsewhere = (right - abs(said) * agrees) / (weight - abs(said))
-            totals[claim[at - 1], int(said < 0)] += np.int64(abs(said) * 2 * elsewhere * scale)
+            elsewhere = min((right - abs(said) * agrees) / (weight - abs(said)), _MOST_RELIABLE)
+            odds = elsewhere / (1 - elsewhere)
+            totals[claim[at - 1], int(said < 0)] += np.int64(abs(said) * odds * scale)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..data.arrays import Bools, Floats, Ints
-from ..data.grouping import factorize
+from ..data.grouping import factorize, lookup
 from ..scoring.independence import DOUBTFUL
 from .textwork import Scored
 
@@ -24,16 +24,27 @@ class Reports:
 
     @staticmethod
     def of(scored: Scored) -> "Reports":
+        """Each post's own credibility on its own claim."""
         credibility = scored.posts.credibility
         post = np.flatnonzero((credibility != 0) & (scored.posts.claim >= 0))
+        independent = scored.posts.independence[post] >= DOUBTFUL
+        return Reports.on(scored, post, scored.posts.claim[post], credibility[post], independent)
+
+    @staticmethod
+    def on(
+        scored: Scored, post: Ints, claim: Ints, credibility: Floats, independent: Bools
+    ) -> "Reports":
         source, named = scored.posts.source[post], scored.corpus.sources
         anonymous = np.flatnonzero(source < 0)
-        source[anonymous] = named + np.arange(len(anonymous))
-        independent = scored.posts.independence[post] >= DOUBTFUL
-        shape = named + len(anonymous), scored.claims
-        return Reports(
-            post, source, scored.posts.claim[post], credibility[post], independent, shape
-        )
+        number, first = factorize(post[anonymous].astype(np.int64))
+        source[anonymous] = named + number
+        shape = named + len(first), scored.claims
+        return Reports(post, source, claim, credibility, independent, shape)
+
+    def copied(self, scored: Scored) -> tuple[Bools, Ints]:
+        """Whether each report is a copy, and the source that it copies, or -1."""
+        copy, family = scored.copy[self.post], scored.family[self.post]
+        return copy, np.where(copy, lookup(scored.posts.source, family), -1)
 
     @cached_property
     def last(self) -> Ints:

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from ..data.arrays import Floats, Ints
+from ..data.arrays import Ints
 from ..data.grouping import best_in_group, factorize, group_order
 from .digest import NO_TIME, Columns
-from .reports import Reports
 from .textwork import Scored
+from .verdicts import Findings
 
 ROLES = ("statement", "first", "for", "against", "correction")
 _SHOWN = 3  # posts on each side of a claim, and links
 _STEPS = np.array([1, 5, 15, 30, 60, 180, 360, 720, 1440, 10_080, 43_200, 525_600]) * 60
-_MOST_STEPS = 120
+_MOST_STEPS = 600
 
 
 def first_posts(scored: Scored) -> Ints:
@@ -21,19 +21,19 @@ def first_posts(scored: Scored) -> Ints:
     return first[:-1]
 
 
-def evidence(scored: Scored, reports: Reports, reliability: Floats, first: Ints) -> Columns:
+def evidence(scored: Scored, found: Findings, first: Ints) -> Columns:
     """Each claim's statement, first post, and weightiest independent posts on either side."""
-    rows = reports.witnesses
+    reports, rows = found.reports, found.reports.witnesses
     post, claim = reports.post[rows], reports.claim[rows]
-    weight = reports.credibility[rows] * reliability[reports.source[rows]]
+    weight = reports.credibility[rows] * found.reliability[reports.source[rows]]
     best = best_in_group(2 * claim + (weight < 0), np.abs(weight), 2 * scored.claims, _SHOWN)
     best = best[best >= 0]
-    elsewhere = scored.posts.claim[post[best]] != claim[best]
+    corrects = False if found.corrects is None else found.corrects[rows[best]]
     every, nothing = np.arange(scored.claims), np.zeros(scored.claims)
     columns = {
         "claim": np.concatenate([every, every, claim[best]]),
         "role": np.concatenate(
-            [nothing, nothing + 1, 2 + (weight[best] < 0) * (1 + elsewhere)]
+            [nothing, nothing + 1, 2 + (weight[best] < 0) * (1 + corrects)]
         ).astype(int),
         "post": np.concatenate([scored.statement, first, post[best]]),
         "weight": np.concatenate([nothing, nothing, np.abs(weight[best])]),

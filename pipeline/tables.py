@@ -18,9 +18,10 @@ from .analyst import Analyst
 from .batches import ScoredBatch
 from .corpus import Each
 from .reports import Reports
+from .rivalry import RELATIONS
 from .shown import Shown, fetch
 from .textwork import Scored
-from .verdicts import REASONS, Verdicts
+from .verdicts import Findings, Verdicts
 
 
 def claim_ids(
@@ -40,32 +41,44 @@ def claim_ids(
     return pc.coalesce(given, ids).combine_chunks()
 
 
+def claim_texts(
+    scored: Scored, sentences: Sequence[str], batches: Sequence[ScoredBatch], each: Each
+) -> pa.Array:
+    """Each claim's tracked sentence, or the text of the post that states it."""
+    posts = scored.statement[len(sentences) :]
+    stated = fetch(batches, scored, posts, each).of(posts, "text")
+    stated = pc.replace_substring_regex(stated, r"^(?i:rt ?@\S+ )+", "")
+    return pa.chunked_array([pa.array(sentences, pa.string()), *stated.chunks]).combine_chunks()
+
+
 def build_tables(
     scored: Scored,
     reports: Reports,
     verdicts: Verdicts,
     ids: pa.Array,
+    statements: pa.Array,
     batches: Sequence[ScoredBatch],
     analyst: Analyst,
     each: Each,
 ) -> tuple[dict[str, pa.Table], int]:
     """The tables by name, and the length of the spread's interval in seconds."""
-    first = summaries.first_posts(scored)
+    first, found = summaries.first_posts(scored), verdicts.findings
     evidence, (spread, seconds), links = each(
         lambda job: job(),
         [
-            lambda: summaries.evidence(scored, reports, verdicts.reliability, first),
+            lambda: summaries.evidence(scored, found, first),
             lambda: summaries.spread(scored),
             lambda: summaries.links(scored),
         ],
     )
     shown = fetch(batches, scored, np.concatenate([evidence["post"], links["post"]]), each)
-    claims = _claims(scored, reports, verdicts, ids, shown, first, analyst.event.track)
+    claims = _claims(scored, verdicts, ids, statements, shown, first, len(analyst.event.track))
     by_reach = np.argsort(-claims["posts"].to_numpy(), kind="stable")
     post = evidence["post"]
+    copy, parent = reports.copied(scored)
     return {
         "claims": claims.take(by_reach),
-        "sources": _sources(scored, reports, verdicts, shown, analyst),
+        "sources": _sources(scored, verdicts, shown, analyst),
         "evidence": _table(
             schema.EVIDENCE,
             claim_id=ids.take(evidence["claim"]),
@@ -75,7 +88,7 @@ def build_tables(
             weight=evidence["weight"],
             set_by_analyst=np.isin(post, scored.corrected),
         ),
-        "rivals": schema.RIVALS.empty_table(),
+        "rivals": _rivals(found, verdicts, ids),
         "spread": _table(
             schema.SPREAD,
             claim_id=ids.take(pa.array(spread["claim"], mask=spread["claim"] < 0)),
@@ -92,35 +105,36 @@ def build_tables(
             source=reports.source,
             claim=np.argsort(by_reach).astype(np.int32)[reports.claim],
             credibility=reports.credibility,
+            copy=copy,
+            parent=parent,
         ),
     }, seconds
 
 
 def _claims(
     scored: Scored,
-    reports: Reports,
     verdicts: Verdicts,
     ids: pa.Array,
+    statements: pa.Array,
     shown: Shown,
     first: Ints,
-    sentences: Sequence[str],
+    sentences: int,
 ) -> pa.Table:
     def count(posts: Bools | slice) -> Ints:
         return np.bincount(scored.posts.claim[posts] + 1, minlength=scored.claims + 1)[1:]
 
-    tracked = np.arange(scored.claims) < len(sentences)
-    stated = shown.of(scored.statement[~tracked], "text")
-    stated = pc.replace_substring_regex(stated, r"^(?i:rt ?@\S+ )+", "")
-    supporters, deniers = reports.witnesses_by_claim()
+    tracked = np.arange(scored.claims) < sentences
+    supporters, deniers = verdicts.findings.reports.witnesses_by_claim()
+    signals = dict.fromkeys(("support", "denial", "superseded"), pa.nulls(scored.claims))
     merged = np.isin(np.arange(scored.claims), scored.merged)
     set_by = np.select([verdicts.checked, tracked, merged], [1, 2, 3], 0)
     return _table(
         schema.CLAIMS,
         claim_id=ids,
-        text=pa.chunked_array([pa.array(sentences, pa.string()), *stated.chunks]),
+        text=statements,
         probability=verdicts.probability,
-        verdict=_named(list(REASONS.values()), verdicts.reason),
-        reason=_named(list(REASONS), verdicts.reason),
+        verdict=verdicts.verdict,
+        reason=verdicts.reason,
         posts=count(slice(None)),
         posts_for=count(scored.posts.attitude > 0),
         posts_against=count(scored.posts.attitude < 0),
@@ -129,12 +143,24 @@ def _claims(
         sources_against=deniers,
         first_time=shown.of(first, "time"),
         set_by_analyst=_named([None, "verdict", "tracked", "merged"], set_by),
+        **signals | verdicts.findings.signals,
     )
 
 
-def _sources(
-    scored: Scored, reports: Reports, verdicts: Verdicts, shown: Shown, analyst: Analyst
-) -> pa.Table:
+def _rivals(found: Findings, verdicts: Verdicts, ids: pa.Array) -> pa.Table:
+    if found.rivalry is None:
+        return schema.RIVALS.empty_table()
+    links = found.rivalry.links(np.asarray(pc.equal(verdicts.verdict, "false")))
+    return _table(
+        schema.RIVALS,
+        claim_id=ids.take(links["claim"]),
+        rival_id=ids.take(links["rival"]),
+        relation=_named(RELATIONS, links["relation"]),
+    )
+
+
+def _sources(scored: Scored, verdicts: Verdicts, shown: Shown, analyst: Analyst) -> pa.Table:
+    found, reports = verdicts.findings, verdicts.findings.reports
     named, last = scored.corpus.sources, reports.last
 
     def total(source: Ints, weights: Array | None = None) -> Array:
@@ -143,11 +169,11 @@ def _sources(
     return _table(
         schema.SOURCES,
         source=shown.handles,
-        reliability=verdicts.reliability[:named],
+        reliability=found.reliability[:named],
         weight=total(reports.source[last], np.abs(reports.credibility[last])),
         posts=total(scored.posts.source[scored.posts.source >= 0]),
         claims=total(reports.source[last]),
-        group=pa.nulls(named, pa.int64()),
+        group=pa.array(found.group + 1, pa.int64(), mask=found.group < 0),
         set_by_analyst=_named(
             [None, "trusted", "ignored"], np.where(analyst.sources("ignored"), 2, verdicts.trusted)
         ),

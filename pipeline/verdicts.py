@@ -1,104 +1,95 @@
 """The verdicts stage: reports to the TSC, the method's rounds, and a verdict with its reason."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 
-from ..data.arrays import Array, Bools, Floats
-from ..data.grouping import lookup
+from ..data.arrays import Bools, Floats, Ints
 from ..deploy.runner import Runner
 from ..models import registry
-from ..models.base import Convergence, Estimator
-from ..models.corroboration import Corroboration
+from ..models.base import Convergence, Estimator, sigmoid
 from ..models.srtd import SRTD
 from ..models.tsc import build_tsc
+from ..scoring.accounts import account_odds
 from .analyst import Analyst
+from .digest import NO_TIME, Columns
 from .event import Event
 from .reports import Reports
+from .rivalry import Rivalry
+from .testimony import DefaultMethod, groups_in_concert, share_so_far, weigh
 from .textwork import Scored
 
-_TRUE_FROM, _FALSE_UP_TO, _WITNESSES = 0.75, 0.35, 3
-_TRUSTED = 0.95
+_WITNESSES = 3  # independent sources, without which nothing is called true
+_DENIERS = 2
+_REVIVED = 1 / 3  # of a claim's support, coming after nearly all of its denials
+_DAY = 86_400e6
 _CHECKED = {"true": 1.0, "false": 0.0, "unverified": 0.5}
 
-# Each reason, with its verdict.
-REASONS = {
-    "checked by the analyst: true": "true",
-    "checked by the analyst: false": "false",
-    "checked by the analyst: unverified": "unverified",
-    "in a language that the models do not know": "unverified",
-    "no post asserts or denies it": "unverified",
-    "a correction that is itself disputed": "unverified",
-    "denied by independent sources": "false",
-    "asserted by independent sources, and little disputed": "true",
-    "too few independent sources": "unverified",
-    "independent sources disagree": "unverified",
-    "the evidence is not strong enough": "unverified",
-    "its score reaches the method's threshold": "true",
-    "its score is under the method's threshold": "false",
-}
+# A verdict with its reason, and the claims that it fits. The first that fits a claim is given.
+Rules = dict[tuple[str, str], Bools]
 
 
 @dataclass(frozen=True)
 class Verdicts:
     probability: Floats
-    reason: Array  # an index into REASONS
+    verdict: pa.Array
+    reason: pa.Array
     checked: Bools
-    reliability: Floats
     trusted: Bools
     convergence: Convergence
+    findings: "Findings"
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a method made of the reports. The fields after `rules` are the default's alone."""
+
+    reports: Reports  # as it read them
+    probability: Floats
+    reliability: Floats
+    group: Ints
+    convergence: Convergence
+    rules: Rules
+    prior: float = 0.5  # the probability of a claim with no evidence
+    corrects: Bools | None = None  # for each report, whether it negates its claim's own words
+    rivalry: Rivalry | None = None
+    signals: Columns = field(default_factory=dict)
 
 
 def method_of(event: Event) -> Estimator:
     name = (event.method or "corroboration").lower()
     if name in ("corroboration", "srtd"):
-        return (SRTD() if name == "srtd" else Corroboration()).set_params(**event.parameters)
+        return (SRTD() if name == "srtd" else DefaultMethod()).set_params(**event.parameters)
     return registry.create(event.method or name, **event.parameters)
 
 
-def judge(scored: Scored, reports: Reports, analyst: Analyst, runner: Runner) -> Verdicts:
+def judge(
+    scored: Scored, reports: Reports, statements: pa.Array, analyst: Analyst, runner: Runner
+) -> Verdicts:
+    """`reports` has each post's report on its own claim, and `statements` each claim's text."""
     method, known = method_of(analyst.event), _known(scored, analyst)
-    trusted, hold = analyst.sources("trusted"), partial(runner.hold, "rounds")
-    if isinstance(method, SRTD | Corroboration):
-        tsc = build_tsc(reports.source, reports.claim, reports.credibility, reports.shape)
-        if isinstance(method, SRTD):
-            method.fit(tsc, hold)
-        else:
-            prior = np.full(reports.shape[0], 0.5)
-            prior[np.flatnonzero(trusted)] = _TRUSTED
-            method.fit(tsc, hold, source_prior=prior, known=known)
-        probability, reliability = method.claim_scores_, method.source_reliability_
-        convergence = method.convergence_
+    if isinstance(method, DefaultMethod):
+        found = _corroborate(method, scored, reports, statements, known, analyst, runner)
     else:
-        probability, reliability, convergence = _baseline(method, scored, reports)
+        found = _by_threshold(method, scored, reports, runner)
 
-    supporters, deniers = reports.witnesses_by_claim()
-    rules = [known == value for value in _CHECKED.values()]
-    silent = np.bincount(reports.claim, minlength=scored.claims) == 0
-    rules += [(scored.statement_scores.foreign > 0.5) & silent, silent]
-    if isinstance(method, Corroboration):
-        refuted = (probability <= _FALSE_UP_TO) & (deniers >= 2)
-        rules += [
-            refuted & (scored.statement_scores.correction > 0.5),
-            refuted,
-            (probability >= _TRUE_FROM) & (supporters >= _WITNESSES),
-            supporters + deniers < _WITNESSES,
-            deniers > 0,
-            ~silent,
-        ]
-    else:
-        rules += [np.zeros_like(silent)] * 6
-        rules += [probability >= getattr(method, "threshold", 0.5), ~silent]
-    checked = ~np.isnan(known)
-    return Verdicts(
-        np.where(checked, known, probability),
-        np.argmax(rules, axis=0),
-        checked,
-        reliability,
-        trusted,
-        convergence,
-    )
+    silent = np.bincount(found.reports.claim, minlength=scored.claims) == 0
+    # Only attitudes that people gave can speak for a claim that the models cannot read.
+    unread = scored.statement_scores.foreign > 0.5
+    unread &= silent | (isinstance(method, DefaultMethod) and "attitude" not in scored.corpus.given)
+    rules: Rules = {
+        **{(name, f"checked by the analyst: {name}"): known == p for name, p in _CHECKED.items()},
+        ("unverified", "in a language that the models do not know"): unread,
+        ("unverified", "no post asserts or denies it"): silent,
+        **found.rules,
+    }
+    rule, checked = np.argmax(list(rules.values()), axis=0), ~np.isnan(known)
+    verdict, reason = (pa.array(column).take(rule) for column in zip(*rules, strict=True))
+    probability = np.select([checked, unread], [known, found.prior], found.probability)
+    trusted = analyst.sources("trusted")
+    return Verdicts(probability, verdict, reason, checked, trusted, found.convergence, found)
 
 
 def _known(scored: Scored, analyst: Analyst) -> Floats:
@@ -108,21 +99,100 @@ def _known(scored: Scored, analyst: Analyst) -> Floats:
     return known[:-1]
 
 
-def _baseline(
-    method: Estimator, scored: Scored, reports: Reports
-) -> tuple[Floats, Floats, Convergence]:
-    from ..models.baselines.reports import judge_claims
-
-    copy = scored.copy[reports.post]
-    copied = np.where(copy, lookup(scored.posts.source, scored.family[reports.post]), -1)
-    sources, claims = reports.shape
-    return judge_claims(
-        method,
-        reports.source,
-        reports.claim,
-        reports.credibility,
-        copy,
-        copied,
-        n_sources=sources,
-        n_claims=claims,
+def _corroborate(
+    method: DefaultMethod,
+    scored: Scored,
+    own: Reports,
+    statements: pa.Array,
+    known: Floats,
+    analyst: Analyst,
+    runner: Runner,
+) -> Findings:
+    testimony = weigh(scored, own, method, analyst, runner)
+    reports, rivalry = testimony.reports, Rivalry.of(scored, testimony, statements)
+    prior = np.full(reports.shape[0], 0.5)
+    prior[: scored.corpus.sources] = analyst.source_prior(_account_prior(scored, method))
+    method.fit(
+        build_tsc(reports.source, reports.claim, reports.credibility, reports.shape),
+        partial(runner.hold, "rounds"),
+        source_prior=prior,
+        superseded=rivalry.superseded,
+        known=known,
     )
+    return Findings(
+        reports,
+        method.claim_scores_,
+        method.source_reliability_,
+        testimony.group,
+        method.convergence_,
+        _rules(method, scored, reports, rivalry),
+        float(sigmoid(np.array(method.bias))),
+        testimony.corrects,
+        rivalry,
+        {"support": method.support_, "denial": method.denial_, "superseded": rivalry.superseded},
+    )
+
+
+def _account_prior(scored: Scored, method: DefaultMethod) -> Floats:
+    accounts, unknown = scored.corpus.accounts, np.full(scored.corpus.sources, np.nan)
+    posted = scored.corpus.time[accounts["first_post"]]
+    created = accounts.get("source_created", np.full(len(posted), NO_TIME))
+    dated = (posted != NO_TIME) & (created != NO_TIME)
+    odds = account_odds(
+        accounts.get("source_verified", unknown),
+        accounts.get("source_followers", unknown),
+        np.where(dated, (posted - created) / _DAY, np.nan),
+    )
+    return sigmoid(method.account_weight * odds.astype(np.float64))
+
+
+def _rules(method: DefaultMethod, scored: Scored, reports: Reports, rivalry: Rivalry) -> Rules:
+    supporters, deniers = reports.witnesses_by_claim()
+    unlikely = method.claim_scores_ <= method.false_up_to
+    refuted, replaced = unlikely & (deniers >= _DENIERS), rivalry.superseded
+    attested = (method.claim_scores_ >= method.true_from) & (supporters >= _WITNESSES)
+    correction = (scored.statement_scores.correction > 0.5) | rivalry.among(rivalry.correcting)
+    return {
+        ("unverified", "a correction that is itself disputed"): refuted & correction,
+        ("unverified", "denied at first, then asserted anew"): refuted & _revived(scored, reports),
+        ("false", "denied by independent sources, and its figure was replaced"): refuted & replaced,
+        ("false", "denied by independent sources"): refuted,
+        ("unverified", "later reports give another figure"): replaced,
+        ("true", "well attested when posted; the toll rose later"): attested & rivalry.outgrown,
+        ("true", "asserted by independent sources, and little disputed"): attested,
+        ("unverified", "too few independent sources"): supporters + deniers < _WITNESSES,
+        ("unverified", "independent sources disagree"): (deniers >= _DENIERS) & (supporters > 0),
+        ("unverified", "the evidence is not strong enough"): np.ones_like(refuted),
+    }
+
+
+def _revived(scored: Scored, reports: Reports) -> Bools:
+    """Claims such as "a suspect is held", which may have come true since they were denied."""
+    said, claims = reports.credibility * reports.independent, scored.claims
+    denied = share_so_far(reports.claim, np.maximum(-said, 0), claims)
+    since = (said > 0) & (denied >= 0.9) & (scored.corpus.time[reports.post] != NO_TIME)
+    late, total = (np.bincount(reports.claim, said * rows, claims) for rows in (since, said > 0))
+    return np.asarray(late >= np.maximum(_REVIVED * total, _WITNESSES))
+
+
+def _by_threshold(method: Estimator, scored: Scored, reports: Reports, runner: Runner) -> Findings:
+    """SRTD or a baseline, on each post's own credibility."""
+    columns = reports.source, reports.claim, reports.credibility
+    if isinstance(method, SRTD):
+        method.fit(build_tsc(*columns, reports.shape), partial(runner.hold, "rounds"))
+        probability, reliability = method.claim_scores_, method.source_reliability_
+        convergence = method.convergence_
+    else:
+        from ..models.baselines.reports import judge_claims
+
+        sources, claims = reports.shape
+        probability, reliability, convergence = judge_claims(
+            method, *columns, *reports.copied(scored), n_sources=sources, n_claims=claims
+        )
+    reaches = probability >= getattr(method, "threshold", 0.5)
+    rules = {
+        ("true", "its score reaches the method's threshold"): reaches,
+        ("false", "its score is under the method's threshold"): ~reaches,
+    }
+    group = groups_in_concert(scored, reports)
+    return Findings(reports, probability, reliability, group, convergence, rules)

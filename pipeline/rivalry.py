@@ -1,0 +1,73 @@
+"""Claims that exclude one another: by their figures, or because one corrects the other."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from ..data.arrays import Bools, Ints
+from ..data.grouping import factorize, lookup
+from ..scoring.rivals import Rivals, rival_figures
+from ..scoring.tokens import tokenize
+from .digest import NO_TIME, Columns
+from .testimony import Testimony, share_so_far
+from .textwork import Scored
+
+RELATIONS = ("rival", "superseded by", "supersedes")
+_PLAIN = 0.3  # the least credibility of a correction that makes its own claim a rival
+
+
+@dataclass(frozen=True)
+class Rivalry:
+    figures: Rivals
+    corrected: Ints
+    correcting: Ints  # the claim whose statement corrects it
+    claims: int
+
+    @staticmethod
+    def of(scored: Scored, testimony: Testimony, statements: pa.Array) -> "Rivalry":
+        reports, claims = testimony.reports, scored.claims
+        support = np.maximum(reports.credibility, 0) * reports.independent
+        so_far = share_so_far(reports.claim, support, claims)
+        time = scored.corpus.time[reports.post]
+
+        def reached(share: float) -> Ints:
+            rows = np.flatnonzero((so_far >= share) & (support > 0))
+            rows = rows[factorize(reports.claim[rows].astype(np.int64))[1]]
+            when = np.full(claims, NO_TIME)
+            when[reports.claim[rows]] = time[rows]
+            return when
+
+        total = np.bincount(reports.claim, support, claims)
+        figures = rival_figures(
+            tokenize(statements), testimony.profiles, total, reached(0.2), reached(0.8), NO_TIME
+        )
+        own = scored.posts.claim[reports.post]
+        heads = (lookup(scored.statement, own) == reports.post) & (own != reports.claim)
+        rows = np.flatnonzero(heads & (reports.credibility <= -_PLAIN))
+        return Rivalry(figures, reports.claim[rows], own[rows], claims)
+
+    def among(self, claims: Ints) -> Bools:
+        return np.bincount(claims, minlength=self.claims) > 0
+
+    @property
+    def superseded(self) -> Bools:
+        """A later figure replaced theirs, and not merely because a toll rose."""
+        return self.among(self.figures.earlier[self.figures.replaced & ~self.figures.outgrown])
+
+    @property
+    def outgrown(self) -> Bools:
+        return self.among(self.figures.earlier[self.figures.outgrown])
+
+    def links(self, false: Bools) -> Columns:
+        """Each pair from both sides. A correction supersedes only a claim that is `false`."""
+        earlier = np.concatenate([self.figures.earlier, self.corrected])
+        later = np.concatenate([self.figures.later, self.correcting])
+        replaced = np.concatenate([self.figures.replaced, false[self.corrected]]) & ~false[later]
+        pair = np.minimum(earlier, later).astype(np.int64) << 32 | np.maximum(earlier, later)
+        once = factorize(pair)[1]
+        return {
+            "claim": np.concatenate([earlier[once], later[once]]),
+            "rival": np.concatenate([later[once], earlier[once]]),
+            "relation": np.concatenate([1 * replaced[once], 2 * replaced[once]]),
+        }

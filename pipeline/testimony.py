@@ -1,0 +1,186 @@
+"""What the default method reads: each post's report, weighed by its place in the whole event.
+
+Posts whose attitude the user gave or the analyst set keep it, at full weight.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..data.arrays import Array, Bools, Floats, Ints
+from ..data.grouping import factorize, group_order, lookup, positions
+from ..data.hashing import mix
+from ..deploy.runner import Runner
+from ..models.corroboration import Corroboration
+from ..scoring.concert import concert_groups
+from ..scoring.corrections import CorrectionIndex, negating
+from ..scoring.independence import DOUBTFUL
+from ..scoring.profiles import Profiles
+from .analyst import Analyst
+from .digest import NO_TIME
+from .reports import Reports
+from .textwork import Scored
+
+_POSTS_PER_TASK = 100_000
+_STATES = 0.7  # the least `worth` of a reply that says something of its own
+_ARGUMENT = 30  # replies to a claim at which each denying one counts for half
+_FAINT = 0.05  # a weaker denial is no report, or it would undo its source's assertion
+
+
+@dataclass(kw_only=True)
+class DefaultMethod(Corroboration):
+    """Corroboration, with how posts are read for it. Each of these at 0 turns its signal off."""
+
+    correction_weight: float = 1.0  # of posts that negate a claim's own words
+    reply_discount: float = 0.8  # of replies that only agree, or answer another reply
+    early_discount: float = 0.75  # of a denial that every assertion came after
+    echo_discount: float = 1.0  # of posts that share a link, a line, an agency or a group
+    account_weight: float = 1.0  # of account facts in a source's prior
+    true_from: float = 0.8
+    false_up_to: float = 0.4
+
+
+@dataclass(frozen=True)
+class Testimony:
+    reports: Reports
+    corrects: Bools  # for each report, whether its post negates the claim's own words
+    profiles: Profiles
+    group: Ints  # for each named source, the accounts that it posts in concert with, or -1
+
+
+def groups_in_concert(scored: Scored, own: Reports) -> Ints:
+    time, named = scored.corpus.time[own.post], scored.corpus.sources
+    rows = np.flatnonzero((time != NO_TIME) & (own.source < named))
+    said = 2 * own.claim[rows] + (own.credibility[rows] < 0)
+    return concert_groups(own.source[rows], said, time[rows] // 10**6, named)
+
+
+def weigh(
+    scored: Scored, own: Reports, method: DefaultMethod, analyst: Analyst, runner: Runner
+) -> Testimony:
+    """`own` holds each post's report on its own claim."""
+    corpus, fixed = scored.corpus, _fixed(scored)
+    origin = np.where(corpus.is_repost, scored.family, np.arange(len(fixed), dtype=np.int32))
+    reply = corpus.is_reply[origin] & ~fixed
+    brief = reply & (scored.texts.scores.worth < _STATES)[corpus.text]
+
+    stating = np.flatnonzero((own.credibility > 0) & own.independent & ~brief[own.post])
+    shown = np.flatnonzero(scored.stated >= 0)
+    shown = shown[positions(shown.astype(np.int64), own.claim[stating].astype(np.int64)) < 0]
+    text = np.concatenate([scored.stated[shown], corpus.text[own.post[stating]]])
+    claim = np.concatenate([shown, own.claim[stating]])
+    profiles = Profiles.of(scored.texts.content, text, claim, scored.claims)
+    index = CorrectionIndex.of(profiles, np.bincount(claim, minlength=scored.claims))
+    unread = fixed | lookup(analyst.sources("ignored"), corpus.source, False)
+    post, claim, strength = _corrections(scored, index, unread, runner)
+    strength = np.minimum(strength * method.correction_weight, 1)
+    post, claim, strength = (column[strength >= _FAINT] for column in (post, claim, strength))
+
+    said = own.credibility * _by_place(scored, own, origin, reply, brief, method.reply_discount)
+    post, claim, said, corrects = _with_corrections(own, said, post, claim, strength)
+    independent = (scored.posts.independence[post] >= DOUBTFUL) & ((said < 0) | ~brief[post])
+
+    group = groups_in_concert(scored, own)
+    echo = _echoes(scored, post, 2 * claim + (said < 0), independent, group)
+    exempt = analyst.sources("trusted")
+    echo[lookup(exempt, corpus.source[post], False) | _given(scored, "independence")[post]] = 0
+    as_copy = np.where(echo > 0, analyst.event.copy_weight / np.maximum(echo, 1), 1)
+    said *= 1 - min(method.echo_discount, 1) * (1 - as_copy)
+    independent &= (echo == 0) | (method.echo_discount == 0)
+
+    timed = (said < 0) & ~fixed[post] & (corpus.time[post] != NO_TIME)
+    later = 1 - share_so_far(claim, np.maximum(said, 0), scored.claims)
+    said[timed] *= 1 - min(method.early_discount, 1) * later[timed]
+    kept = (said > 0) | (said <= -_FAINT) | ((said < 0) & (fixed[post] | ~independent))
+    reports = Reports.on(scored, post[kept], claim[kept], said[kept], independent[kept])
+    return Testimony(reports, corrects[kept], profiles, group)
+
+
+def share_so_far(claim: Ints, weight: Floats, claims: int) -> Floats:
+    """For each report, the share of its claim's weight that was in by then; 1 if it has none."""
+    order = group_order(claim, claims)
+    whole = np.round(weight * 2**20).astype(np.int64)
+    total = np.bincount(claim, whole, claims)
+    so_far = np.empty(len(order))
+    so_far[order] = np.cumsum(whole[order])
+    so_far -= (np.cumsum(total) - total)[claim]
+    return np.divide(so_far, total[claim], out=np.ones(len(order)), where=total[claim] > 0)
+
+
+def _given(scored: Scored, name: str) -> Bools:
+    given = scored.corpus.given.get(name)
+    return np.zeros(len(scored.copy), np.bool_) if given is None else ~np.isnan(given)
+
+
+def _fixed(scored: Scored) -> Bools:
+    """The posts whose attitude a person decided, and their reposts."""
+    fixed = _given(scored, "attitude")
+    fixed[scored.corrected] = True
+    return fixed | (scored.corpus.is_repost & fixed[scored.family])
+
+
+def _corrections(
+    scored: Scored, index: CorrectionIndex, unread: Bools, runner: Runner
+) -> tuple[Ints, Ints, Floats]:
+    """Each correcting post, a claim that it corrects, and the credibility of that."""
+    texts, text, posts = scored.texts, scored.corpus.text, scored.posts
+    readable = (negating(texts.content) > 0) & (texts.scores.foreign <= 0.5)
+    candidates = np.flatnonzero(readable[text] & (posts.independence >= DOUBTFUL) & ~unread)
+    parts = np.split(candidates, range(_POSTS_PER_TASK, len(candidates), _POSTS_PER_TASK))
+    tasks = ((texts.content.take(text[part]), posts.claim[part]) for part in parts)
+    found = list(runner.map("corrections", tasks, index.match, total=len(parts)))
+    post = np.concatenate([part[rows] for part, (rows, _, _) in zip(parts, found, strict=True)])
+    claim, strength = (np.concatenate([match[at] for match in found]) for at in (1, 2))
+    strength *= np.sqrt(texts.scores.correction[text[post]].clip(0, 0.5) / 0.5)
+    strength *= posts.independence[post] * (text[post] != scored.stated[claim])
+    return post, claim, strength
+
+
+def _by_place(
+    scored: Scored, own: Reports, origin: Ints, reply: Bools, brief: Bools, discount: float
+) -> Floats:
+    """How far each report is about its claim, and not part of a conversation under it."""
+    corpus, discount = scored.corpus, min(discount, 1)
+    aside = reply & lookup(corpus.is_reply, corpus.parent, False)[origin]
+    direct = reply & ~aside & ~scored.copy
+    replies = np.bincount(scored.posts.claim[direct] + 1, minlength=scored.claims + 1)[1:]
+    # Any busy thread draws a few replies that read as denials.
+    denying = np.where(aside[own.post], 0, 1 / (1 + replies[own.claim] / _ARGUMENT))
+    weight = np.where(own.credibility < 0, denying, np.where(brief[own.post], 1 - discount, 1))
+    return np.where(reply[own.post] & (discount > 0), weight, 1)
+
+
+def _with_corrections(
+    own: Reports, said: Floats, post: Ints, claim: Ints, strength: Floats
+) -> tuple[Ints, Ints, Floats, Bools]:
+    """Both kinds of report in time order, one for each post and claim."""
+    row = np.searchsorted(own.post, post)
+    same = (lookup(own.post, np.where(row < len(own.post), row, -1)) == post) & (
+        np.append(own.claim, -1)[row] == claim
+    )
+    corrects = np.zeros(len(said), np.bool_)
+    # A post that the stance model reads as asserting stays so, unless the correction is plainer.
+    mine = row[same]
+    corrects[mine] = strength[same] > said[mine]
+    both = 1 - (1 - strength[same]) * (1 + np.minimum(said[mine], 0))
+    said[mine] = np.where(corrects[mine], -both, said[mine])
+    extra = post[~same], claim[~same], -strength[~same], np.ones(np.count_nonzero(~same), np.bool_)
+    columns = zip((own.post, own.claim, said, corrects), extra, strict=True)
+    post, claim, said, corrects = (np.insert(old, row[~same], new) for old, new in columns)
+    return post[said != 0], claim[said != 0], said[said != 0], corrects[said != 0]
+
+
+def _echoes(scored: Scored, post: Ints, side: Ints, independent: Bools, group: Ints) -> Ints:
+    """For each independent report, how many on its side had the same origin before it."""
+    corpus, rows = scored.corpus, np.flatnonzero(independent)
+    text, source = corpus.text[post[rows]], corpus.source[post[rows]]
+    marks: list[Array] = [corpus.texts["link"][text], lookup(group, source) + 1]
+    echo = np.zeros(len(post), np.int32)
+    for mark in [*marks, *corpus.texts["origin"][text].T]:
+        marked = rows[mark != 0]
+        key = mix(mark[mark != 0].astype(np.uint64), side[marked].astype(np.int64))
+        code, first = factorize(key)
+        size, order = np.bincount(code), group_order(code, len(first))
+        place = np.arange(len(code)) - np.repeat(np.cumsum(size) - size, size)
+        echo[marked[order]] = np.maximum(echo[marked[order]], place)
+    return echo
