@@ -29,7 +29,7 @@ def train(
 ) -> None:
     """Train the stance, hedge, claim and correction models.
 
-    Without --data, a model for which your tables hold no labels stays as shipped.
+    Without --data, your tables adapt the shipped models. With it, all are trained anew.
 
     \b
     truthsift train my-labels.csv --out models

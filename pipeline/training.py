@@ -53,7 +53,7 @@ def read_examples(data: Path | None, labelled: Sequence[Path] = ()) -> pa.Table:
 
 
 def stance_examples(folder: Path) -> pa.Table:
-    """The posts of a folder with `stance.csv`, `claims.csv` and `posts.*`, each facing its thread."""
+    """The posts of a folder with `stance.csv`, `claims.csv` and `posts.*`."""
     labels = _table(folder / "stance.csv", "post_id", "claim_id", "stance")
     claims = _table(folder / "claims.csv", "claim_id", "event")
     posts = _table(folder / "posts.*", "id", "text", "reply_to")

@@ -22,7 +22,9 @@ FEATURES = 5 << FAMILY_BITS
 _ENDINGS = (b"ed", b"ng", b"ly", b"s")
 _SHAPES = len(Group)  # shapes are numbered after the groups, starting with the kinds of token
 _MENTION = _SHAPES + MENTION
-_HASHTAG, _LENGTHS, _LAST = 255, 256, 512  # further columns of the first family
+# Further columns of the first family. A cue is idle where it covers nothing: "not a hoax".
+_IDLE_CUE, _HASHTAG, _LENGTHS, _LAST = 254, 255, 256, 512
+_FALSE, _REFUTE = int(Group.FALSE), int(Group.REFUTE)
 _ODD = 0x2545F4914F6CDD1D
 
 
@@ -73,15 +75,20 @@ def featurize(tokens: Tokens, groups: Ints, covered: Bools, sentiment: Sentiment
     return Features(offsets, columns[: offsets[-1]], values.astype(np.float32))
 
 
-def _shapes(tokens: Tokens, sentiment: Sentiment) -> Ints:
+def endings(tokens: Tokens) -> Ints:
+    """For each vocabulary entry: 1 for -ed, 2 for -ng, 3 for -ly, 4 for -s, else 0."""
     bounds, data = string_buffers(tokens.vocabulary)
     ends = bounds[1:]
     ending = np.zeros(len(ends), np.int64)
     for number, letters in enumerate(_ENDINGS, 1):
         ending[(data[ends - 1] == letters[-1]) & (data[ends - len(letters)] == letters[0])] = number
     ending[(tokens.kinds != WORD) | (np.diff(bounds) < 4)] = 0
+    return ending
+
+
+def _shapes(tokens: Tokens, sentiment: Sentiment) -> Ints:
     tone = lookup(sentiment.positive + np.int8(1), positions(tokens.word_hash, sentiment.words), 0)
-    return _SHAPES + tokens.kinds + 8 * ending + 64 * tone.astype(np.int64)
+    return _SHAPES + tokens.kinds + 8 * endings(tokens) + 64 * tone.astype(np.int64)
 
 
 @njit(cache=True, nogil=True)
@@ -108,6 +115,8 @@ def _emit(
             symbol, group = symbols[word], classes[word]
             if mark & HASHTAG and group >= _SHAPES:
                 symbol = group = _HASHTAG
+            elif group in (_FALSE, _REFUTE) and not covered[here]:
+                symbol = group = _IDLE_CUE
             style = mark & (CAPITALISED | UPPER) if group >= _SHAPES else 0
             quoted = mark & QUOTED
             keys = (

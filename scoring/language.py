@@ -7,7 +7,7 @@ import numpy as np
 from ..data.arrays import Floats, Hashes, Ints
 from ..data.grouping import positions
 from ..data.hashing import hash_strings, string_buffers
-from .features import Sentiment
+from .features import Sentiment, endings
 from .lexicon import Group
 from .tokens import CAPITALISED, HASHTAG, UPPER, WORD, Tokens
 
@@ -31,9 +31,10 @@ hai hain nahi ki ka ko mein aur kya bhi
 kwa katika wa ni khong cua nguoi duoc nhung
 """
 _BEYOND_LATIN = 0xCD  # the first UTF-8 byte of Greek, and of every later script
-# Evidence from one word. An unknown capitalised word may be a name in any language, and gives none.
-_FOREIGN, _UNKNOWN, _ENGLISH = 4, 1, -4
-_NEEDED = 5.5
+# Evidence from one word. A capitalised word may be part of a name, such as Los Angeles.
+_OTHER_SCRIPT, _FOREIGN, _ENGLISH = 6, 4, -4
+_BY_ENDING = 1, -2, -1, -2, 0  # of a word in no list
+_NEEDED = 4.5
 # Shared with Spanish, Portuguese, Italian, German or Dutch.
 _AMBIGUOUS = ["a", "no", "me", "he", "in", "an", "so", "am", "do", "as", "i", "u", "on", "via"]
 
@@ -47,15 +48,15 @@ def foreign(tokens: Tokens, groups: Ints, sentiment: Sentiment) -> Floats:
     """For each text, from 0 to 1. Above a half takes positive evidence: "ok" is not foreign."""
     foreign_words, ambiguous = _hashes()
     bounds, data = string_buffers(tokens.vocabulary)
-    evidence = np.full(len(groups), _UNKNOWN, np.int8)
+    evidence = np.array(_BY_ENDING, np.int8)[endings(tokens)]
     evidence[positions(tokens.word_hash, sentiment.words) >= 0] = _ENGLISH // 2
     evidence[groups != Group.UNKNOWN] = _ENGLISH
     evidence[positions(tokens.word_hash, foreign_words) >= 0] = _FOREIGN
-    evidence[data[bounds[:-1]] >= _BEYOND_LATIN] = _FOREIGN + 2
+    evidence[data[bounds[:-1]] >= _BEYOND_LATIN] = _OTHER_SCRIPT
     evidence[(tokens.kinds != WORD) | (positions(tokens.word_hash, ambiguous) >= 0)] = 0
 
     each = evidence[tokens.words]
-    name = (tokens.marks & (CAPITALISED | UPPER) != 0) & (each == _UNKNOWN)
+    name = (tokens.marks & (CAPITALISED | UPPER) != 0) & (each > 0) & (each < _OTHER_SCRIPT)
     each *= ~name & (tokens.marks & HASHTAG == 0)
     totals = np.diff(np.append(0, np.cumsum(each, dtype=np.int32))[tokens.offsets])
     return np.clip(0.5 + (totals - _NEEDED) / 8, 0, 1).astype(np.float32)

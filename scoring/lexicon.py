@@ -123,7 +123,7 @@ _WORDS = {
         all any some every each both many much more most few several least only zero one two three
         four five six seven eight nine ten dozen dozens hundred hundreds thousand thousands million
         billion first second third""",
-    Group.SELF: "i i'm im i've i'd i'll me my mine myself we we're we've we'll us our",
+    Group.SELF: "i i'm im i've i'd i'll me my myself we we're we've we'll us our",
     Group.YOU: "you you're youre you've you'll your yours yourself u ur",
     Group.PRONOUN: """
         he him his she her it they them their there here anyone anything someone something
@@ -146,7 +146,8 @@ _WORDS = {
     Group.JUDGE: """
         good great best better bad worse worst nice amazing awesome beautiful brilliant awful
         horrible terrible crazy scary sick evil proud glad happy sorry""",
-    Group.URGE: "please pls plz should shouldn't must need needs let let's lets stop delete retweet",
+    Group.URGE: """
+        please pls plz should shouldn't must need needs let let's lets stop delete retweet""",
     Group.COMMON: """
         know known knows knew see seen saw look looks looking sounds hear heard read watch get gets
         got getting go goes going gone come came make makes made making take took taken give keep

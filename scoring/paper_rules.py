@@ -18,7 +18,7 @@ _NEGATIVITY = 0.6
 
 @cache
 def vader() -> Any:
-    """NLTK's VADER, with the lexicon that the vaderSentiment package ships, so as not to download."""
+    """NLTK's VADER, with the lexicon that the vaderSentiment package ships."""
     from nltk.sentiment.vader import SentimentIntensityAnalyzer, VaderConstants
 
     # NLTK's own constructor reads only from its data folders.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array, vstack
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
@@ -22,6 +22,7 @@ from .stance import (
     DENY,
     PAIR_FEATURES,
     STANCES,
+    SUPPORT,
     Pairs,
     TextScores,
     judge_pairs,
@@ -44,28 +45,30 @@ _FOLDS = 3
 # The larger its scale, the less a family of features is shrunk: what carries over to other events
 # is a word's group more than the word, and a word more than a pair.
 _FAMILY_SCALES = np.array([2, 1, 1, 0.5, 0.5]).repeat(1 << FAMILY_BITS)
+_EARLIER_SCALE = 2.0  # so that a few examples adjust an earlier model, and do not replace it
 _IMPLIED_WEIGHT = 0.2  # of a reply's stance, as an example of a correction or of none
 
 
-def fit_text_models(examples: pa.Table, kept: TextModels | None = None) -> TextModels:
-    """Train every model, but take from `kept` each that has no examples at all.
+def fit_text_models(examples: pa.Table, earlier: TextModels | None = None) -> TextModels:
+    """Train every model anew, or adapt those of `earlier` for which there are examples.
 
     The same examples, in any order, give the same bits.
     """
     examples = examples.sort_by([(name, "ascending") for name in EXAMPLES.names])
-    start = kept or _untrained()
+    start = earlier or _untrained()
     texts = _Texts.of(examples)
     features, _ = read(texts.tokens, start.sentiment)
     values = np.repeat(features.values.astype(float), np.diff(features.offsets))
     shape = len(texts.tokens), FEATURES
     matrix = csr_array((values, features.columns.astype(np.int32), features.offsets), shape)
-    text_heads, pair_heads = _heads(examples, texts.parent >= 0, every=kept is None)
+    matrix = matrix[texts.post]
+    text_heads, pair_heads = _heads(examples, texts, every=earlier is None)
 
     def fit_texts(rows: Bools) -> TextModels:
         weights, intercepts = start.weights.copy(), start.intercepts.copy()
         for head in text_heads:
-            fitted, intercepts[head.place] = head.fit(matrix[texts.post], rows, _FAMILY_SCALES)
-            weights[:, head.place] = fitted.T
+            column = weights.T[head.place]
+            column[:], intercepts[head.place] = head.fit(matrix, rows, _FAMILY_SCALES, column)
         return TextModels(weights, intercepts, start.pair_weights.copy(), start.sentiment)
 
     everything = np.ones(len(examples), bool)
@@ -84,11 +87,11 @@ def fit_text_models(examples: pa.Table, kept: TextModels | None = None) -> TextM
             judge_pairs(models.pair_weights, scores, terms, rarity, pairs, found)
             pair_features[rows] = found
         for head in pair_heads:
-            weights, intercepts = head.fit(
-                csr_array(pair_features, dtype=float), everything, np.ones(PAIR_FEATURES)
+            weights = models.pair_weights[head.place]
+            weights[:], intercepts = head.fit(
+                csr_array(pair_features, dtype=float), everything, np.ones(PAIR_FEATURES), weights
             )
             weights[:, CONSTANT] += intercepts
-            models.pair_weights[head.place] = weights
     return models
 
 
@@ -142,26 +145,31 @@ class _Head:
     strength: float  # scikit-learn's C
     balance: float = 0  # 0 keeps the values' shares, 1 makes them equal
 
-    def fit(self, matrix: csr_array, rows: Bools, scales: Floats) -> tuple[Floats, Floats]:
+    def fit(
+        self, matrix: csr_array, rows: Bools, scales: Floats, earlier: Floats
+    ) -> tuple[Floats, Floats]:
+        """Weights shaped like `earlier`, and intercepts. `earlier`'s own outputs are features."""
         rows = rows & (self.labels >= 0)
         matrix, labels, weight = matrix[rows], self.labels[rows], self.weight[rows]
         totals = np.bincount(labels, weight, len(self.values))
         if not totals.all():
             scarce = self.values[totals.argmin()]
             raise InputError(f"too few examples to learn {self.name}: add some labelled {scarce}")
-        used = np.unique(matrix.indices)
+        own = diags_array(scales, format="csr")[np.unique(matrix.indices)]
+        basis = vstack([own, csr_array(np.atleast_2d(earlier) * _EARLIER_SCALE)])
         weight = weight * (totals.mean() / totals[labels]) ** self.balance
         model = LogisticRegression(C=self.strength, solver="newton-cg", tol=1e-5)
-        model.fit(csr_array(matrix[:, used] * scales[used]), labels, weight)
-        weights = np.zeros((len(model.coef_), matrix.shape[1]))
-        weights[:, used] = model.coef_ * scales[used]
-        return weights.squeeze(), model.intercept_.squeeze()
+        model.fit(matrix @ basis.T, labels, weight)
+        return (model.coef_ @ basis).squeeze(), model.intercept_.squeeze()
 
 
-def _heads(examples: pa.Table, reply: Bools, every: bool) -> tuple[list[_Head], list[_Head]]:
+def _heads(examples: pa.Table, texts: _Texts, every: bool) -> tuple[list[_Head], list[_Head]]:
     """The models of one text and those of a pair: `every` one, or those that have examples."""
     stance = _codes(pc.index_in(examples["stance"], pa.array(STANCES)))
+    reply = texts.parent >= 0
     of_replies, of_others = np.where(reply, stance, -1), np.where(reply, -1, stance)
+    # A thread's first post that does not support itself was labelled toward some unstated rumour.
+    of_others[(texts.post == texts.claim) & (stance != SUPPORT)] = -1
     hedged, checkable, correction = (_codes(examples[name]) for name in FLAGS)
     weight, flag = examples["weight"].to_numpy(), ("no", "yes")
     implied = (of_replies >= 0) & (correction < 0) & (correction.max() >= 0)
