@@ -10,17 +10,19 @@ from ..data.grouping import factorize, lookup, positions
 from ..deploy.runner import Runner
 from ..scoring.chains import chain_ends
 from ..scoring.content import is_figure
-from ..scoring.weights import plain_weights, term_weights
-from ..scoring.wording import capitals
+from ..scoring.terms import Terms
+from ..scoring.weights import Kinds, plain_weights, term_weights
+from ..scoring.wording import spellings
 from .batches import StoredBatch
 from .clustering import Stream, cluster_texts
 from .copies import Copies
-from .corpus import Corpus, Each, Lexicon
+from .corpus import Corpus, Each
 from .digest import NO_TIME
 
-SIMILARITY = {"default": 0.075, "paper": 0.25}
+SIMILARITY = {"default": 0.13, "paper": 0.25}
 _CHECKABLE = 0.5  # the least `worth` of a post that states a claim
 _CHECKABLE_REPLY = 0.9
+_CHECKABLE_DISPUTED = 0.2
 _CORRECTS = 0.5
 _REPLY_TERMS = 4
 _FEW_TEXTS = 100
@@ -41,47 +43,46 @@ def given_topics(given: Hashes) -> Topics:
 
 
 def paper_topics(
-    corpus: Corpus, words: Lexicon, copies: Copies, threshold: float, runner: Runner
+    corpus: Corpus, words: Terms, copies: Copies, threshold: float, runner: Runner
 ) -> Topics:
     """Plain Jaccard over every post's words."""
-    posts = ~_reposts(copies) & (words.sets.sizes > 0)[corpus.text]
+    posts = ~_reposts(copies) & (words.sizes > 0)[corpus.text]
     texts = np.flatnonzero(_texts_of(corpus, posts))
-    stream = Stream(words.sets.take(texts), np.zeros(len(texts)), np.ones(len(texts), np.bool_))
-    clusters = cluster_texts(stream, plain_weights(len(words.hashes)), threshold, runner)
+    stream = Stream(words.take(texts), np.zeros(len(texts)), np.ones(len(texts), np.bool_))
+    clusters = cluster_texts(stream, plain_weights(stream.sets), threshold, runner)
     return _topics(corpus, posts, *clusters)
 
 
 def find_topics(
-    corpus: Corpus, content: Lexicon, name: Bools, copies: Copies, threshold: float, runner: Runner
+    corpus: Corpus, content: Terms, kinds: Kinds, copies: Copies, threshold: float, runner: Runner
 ) -> Topics:
     """Checkable statements found claims. Other posts that stand alone may join one."""
-    size = content.sets.sizes[corpus.text]
+    untagged = np.append(0, np.cumsum(~kinds.hashtag[content.entries >> 1], dtype=np.int32))
+    size = np.diff(untagged[content.offsets])[corpus.text]
     eligible = ~_reposts(copies) & (size > 1)
     founds = eligible & _states_claim(corpus, size)
     posts = founds | eligible & ~corpus.is_reply
     texts = np.flatnonzero(_texts_of(corpus, posts))
     stream = Stream(
-        content.sets.take(texts), _hours(corpus, texts), _texts_of(corpus, founds)[texts]
+        content.take(texts), _hours(corpus, texts), _texts_of(corpus, founds)[texts]
     )
-    weights = term_weights(stream.sets, name, is_figure(content.hashes))
+    weights = term_weights(stream.sets, kinds)
     # In a handful of texts no word stands out as common, so more of them must be shared.
     threshold *= 1 + 2 * _FEW_TEXTS / (_FEW_TEXTS + len(texts))
     return _topics(corpus, posts, *cluster_texts(stream, weights, threshold, runner))
 
 
-def find_names(corpus: Corpus, terms: Hashes, batches: Sequence[StoredBatch], each: Each) -> Bools:
-    """Which terms the event's texts write as names."""
+def term_kinds(corpus: Corpus, terms: Hashes, batches: Sequence[StoredBatch], each: Each) -> Kinds:
+    """Which terms are figures, and which the event's texts mostly write as names or hashtags."""
     starts = text_starts(batches, each)
     used = np.zeros(starts[-1], np.bool_)
     used[corpus.texts["row"]] = True
-    counted = each(
-        lambda index: capitals(
-            batches[index].read("tokens"), used[starts[index] : starts[index + 1]]
-        ),
-        range(len(batches)),
-    )
+    parts = list(zip(batches, np.split(used, starts[1:-1]), strict=True))
+    counted = each(lambda part: spellings(part[0].read("tokens"), part[1]), parts)
     stems, votes = map(np.concatenate, zip(*counted, strict=True))
-    return np.bincount(positions(stems, terms) + 1, votes, len(terms) + 1)[1:] > 0
+    term = positions(stems, terms) + 1
+    name, hashtag = (np.bincount(term, column, len(terms) + 1)[1:] > 0 for column in votes.T)
+    return Kinds(name, hashtag, is_figure(terms))
 
 
 def text_starts(batches: Sequence[StoredBatch], each: Each) -> Ints:
@@ -105,7 +106,7 @@ def _states_claim(corpus: Corpus, size: Ints) -> Bools:
     disputed = np.zeros(len(worth) + 1, np.bool_)
     disputed[corpus.parent[corrects]] = True
     of_reply = (worth >= _CHECKABLE_REPLY) & (size >= _REPLY_TERMS) & ~corrects
-    return np.where(corpus.is_reply, of_reply, (worth >= _CHECKABLE) | corrects | disputed[:-1])
+    return np.where(corpus.is_reply, of_reply, worth >= np.where(corrects | disputed[:-1], _CHECKABLE_DISPUTED, _CHECKABLE))
 
 
 def _texts_of(corpus: Corpus, posts: Bools) -> Bools:

@@ -13,7 +13,7 @@ from ..scoring.text_models import TextModels
 from .analyst import Analyst, tracked_claims, with_sentences
 from .attitudes import Texts, stances
 from .batches import PostScores, StoredBatch
-from .claims import SIMILARITY, Topics, attach, find_names, find_topics, given_topics, paper_topics
+from .claims import SIMILARITY, Topics, attach, find_topics, given_topics, paper_topics, term_kinds
 from .copies import Copies, find_copies
 from .corpus import Corpus, Each, lexicon
 from .event import Event
@@ -64,10 +64,10 @@ def score_posts(
     if "claim" in corpus.given:
         topics = given_topics(corpus.given["claim"])
     elif paper:
-        topics = paper_topics(corpus, content, copies, threshold, runner)
+        topics = paper_topics(corpus, content.sets, copies, threshold, runner)
     else:
-        names = find_names(corpus, content.hashes, batches, each)
-        topics = find_topics(corpus, content, names, copies, threshold, runner)
+        kinds = term_kinds(corpus, content.hashes, batches, each)
+        topics = find_topics(corpus, content.sets, kinds, copies, threshold, runner)
     tracked = len(event.track)
     if tracked:
         texts = with_sentences(texts, content, event.track, models)

@@ -228,7 +228,7 @@ def _similarity(
     apart = abs(sums[item, HOURS] * mine - centroids.sums[row, HOURS] * theirs)
     near *= 0.5 + 0.5 / (1 + apart / _HALF_NEAR)
     # Averaging smooths away differences, so two centroids are more alike than their members are.
-    return float(near / np.sqrt(min(1 / max(mine, theirs), _LARGE)))
+    return float(near / np.sqrt(np.sqrt(min(1 / max(mine, theirs), _LARGE))))
 
 
 @njit(cache=True, nogil=True)

@@ -6,7 +6,8 @@ dead die died dies dying death deaths kill killed kills killing killings
 dead fatal fatally fatality fatalities perished slain deceased murdered toll
 injured injury injuries injures wounded wound wounds hurt
 shot shoot shoots shooting shootings shots gunfire gunshot gunshots gunned shootout gunfight
-gunman gunmen shooter shooters attacker attackers assailant assailants perpetrator perpetrators killer killers
+gunman gunmen shooter shooters attacker attackers assailant assailants
+gunman perpetrator perpetrators killer killers
 police cop cops policeman policemen policewoman officer officers
 arrest arrested arrests detain detained custody captured apprehended
 explosion explosions blast blasts explode exploded explodes detonated detonation

@@ -1,5 +1,7 @@
 """How much each term says about which claim a text is on."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..data.arrays import Bools, Floats
@@ -8,26 +10,37 @@ from .kmeans import FIGURE, NAME, WEIGHT
 from .terms import Terms
 
 _FEW_USES = 4  # a term with fewer is mostly one writer's wording
-_BURST_PRIOR = 5  # evenly spread uses that every term starts with
-_MOST_BURST = 20
-_FIGURE = 3
-_NAME_RARITY = 3, 7  # a name tells claims apart from not at all to fully, by its rarity
+_BURST_PRIOR = 3  # evenly spread uses that every term starts with
+_MOST_BURST = 10
+_FIGURE = 3.0
+_HASHTAG = 0.4
+_NAME_RARITY = 4, 8  # a name tells claims apart from not at all to fully, by its rarity
 
 
-def plain_weights(terms: int) -> Floats:
+class Kinds(NamedTuple):
+    """What each term is."""
+
+    name: Bools
+    hashtag: Bools
+    figure: Bools
+
+
+def plain_weights(sets: Terms) -> Floats:
     """Every term counts alike."""
-    weights = np.zeros((terms, 3), np.float32)
+    weights = np.zeros((int(sets.entries.max(initial=0)) // 2 + 1, 3), np.float32)
     weights[:, WEIGHT] = 1
     return weights
 
 
-def term_weights(sets: Terms, name: Bools, figure: Bools) -> Floats:
+def term_weights(sets: Terms, kinds: Kinds) -> Floats:
     """A row of WEIGHT, NAME and FIGURE for each term. `sets` are in time order."""
+    name, hashtag, figure = kinds
     uses = np.bincount(sets.entries >> 1, minlength=len(name))
     rarity = np.log((len(sets) + 10) / (uses + 0.5))
     weights = np.zeros((len(name), 3), np.float32)
     weights[:, WEIGHT] = np.sqrt(rarity) * (uses + 0.01) / (uses + _FEW_USES)
     weights[:, WEIGHT] *= burstiness(sets, len(name)) * np.where(figure, _FIGURE, 1)
+    weights[hashtag, WEIGHT] *= _HASHTAG
     weights[:, NAME] = name * ~figure * np.interp(rarity, _NAME_RARITY, (0, 1))
     weights[:, FIGURE] = figure
     return weights

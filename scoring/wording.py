@@ -1,4 +1,4 @@
-"""What the way a text is written shows: which words are names, and how well it reads alone."""
+"""What the way a text is written shows: which words are names or tags, and how well it reads alone."""
 
 import numpy as np
 import pyarrow as pa
@@ -26,19 +26,15 @@ def flaws(texts: pa.Array) -> Floats:
     return np.array(list(_FLAWS.values())) @ np.array(found)
 
 
-def capitals(tokens: Tokens, texts: Bools) -> tuple[Hashes, Ints]:
-    """Each word's stem, and by how much its capitalised uses in `texts` outweigh the others.
+def spellings(tokens: Tokens, texts: Bools) -> tuple[Hashes, Ints]:
+    """Each word's stem, and the votes of its uses in `texts` on its being a name, and a hashtag.
 
-    Summed over an event, a name is above 0.
+    Summed over an event, a word is one if its votes are above 0.
     """
-    votes = np.zeros(len(tokens.kinds), np.int32)
-    is_word = tokens.kinds <= NUMBER
-    offsets, words, marks = (
-        np.require(array, requirements="CW")
-        for array in (tokens.offsets, tokens.words, tokens.marks)
-    )
-    _vote(offsets, words, marks, is_word, texts, votes)
-    return tokens.stem_hash[votes != 0], votes[votes != 0]
+    votes = np.zeros((len(tokens.kinds), 2), np.int32)
+    arrays = tokens.offsets, tokens.words, tokens.marks, tokens.kinds <= NUMBER, texts
+    _vote(*(np.require(array, requirements="CW") for array in arrays), votes)
+    return tokens.stem_hash, votes
 
 
 @njit(cache=True, nogil=True)
@@ -48,12 +44,12 @@ def _vote(
     for text in range(len(texts)):
         if not texts[text]:
             continue
-        inside = range(offsets[text] + 1, offsets[text + 1])
-        small = 0
-        for at in inside:
-            small += is_word[words[at]] * (-1 if marks[at] & CAPITALISED else 1)
+        start, end, small = offsets[text], offsets[text + 1], 0
+        for at in range(start, end):
+            votes[words[at], 1] += 1 if marks[at] & HASHTAG else -1
+            small += (is_word[words[at]] and at > start) * (-1 if marks[at] & CAPITALISED else 1)
         if small <= 0:  # a headline capitalises everything
             continue
-        for at in inside:
+        for at in range(start + 1, end):
             if is_word[words[at - 1]] and not marks[at] & (UPPER | HASHTAG):
-                votes[words[at]] += 1 if marks[at] & CAPITALISED else -2
+                votes[words[at], 0] += 1 if marks[at] & CAPITALISED else -2
