@@ -77,7 +77,7 @@ def with_cluster_options(command: Callable[..., None]) -> Callable[..., None]:
         option = typer.Option(
             flag, metavar=metavar, help=text, rich_help_panel=panel, show_default=False
         )
-        annotation = Annotated[kind | None, option]
+        annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
         added.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
     return replace_parameter(with_options, "cluster", added)
 

@@ -35,7 +35,7 @@ def check_cluster(
     try:
         with connected(one, log_directory, say, no_progress) as runner:
             there = survey_worker(runner, visible_paths)
-            address = runner.client.scheduler.address
+            address = runner.client.scheduler_info()["address"]
             yield Finding("connection", f"a worker on {there.host} joined {address}")
 
             if not (different := differences(survey([]), there)):

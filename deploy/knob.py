@@ -15,8 +15,8 @@ class GlobalKnob(Adaptive):
     another means waiting in the pool's queue.
     """
 
-    def __init__(self, *arguments: Any, release_after: float, **options: Any) -> None:
-        super().__init__(*arguments, interval=0.25, wait_count=1, **options)
+    def __init__(self, cluster: Any, *, release_after: float, **options: Any) -> None:
+        super().__init__(cluster, interval=0.25, wait_count=1, **options)
         self.wanted: int = self.minimum
         self._release_after = release_after
         self._recent: deque[tuple[float, int]] = deque()

@@ -120,7 +120,7 @@ def _fill(
     seconds: Sequence[float], homes: Sequence[str | None], threads: Mapping[str, int], *, keep: bool
 ) -> tuple[list[str], float]:
     """Give blocks, slowest first, to the least busy worker; and say how long a round would take."""
-    chosen = {index: home for index, home in enumerate(homes) if keep and home in threads}
+    chosen = {index: home for index, home in enumerate(homes) if keep and home and home in threads}
     load = dict.fromkeys(threads, 0.0)
     for index, home in chosen.items():
         load[home] += seconds[index] / threads[home]

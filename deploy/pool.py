@@ -52,8 +52,6 @@ class WorkerJob(HTCondorJob):
 class Pool(HTCondorCluster):
     """Follows its jobs in the queue, since Dask hears only of those that connect."""
 
-    job_cls = WorkerJob
-
     def __init__(self, *, folder: Path, mine: str, say: Callable[[str], None], **options: Any):
         self.folder, self._mine, self._say = folder, mine, say
         self.threads_per_job: int = options["cores"]
@@ -62,7 +60,7 @@ class Pool(HTCondorCluster):
         self._queue: dict[str, tuple[int, str]] = {}
         self._failures, self._last_failure, self._next_look = 0, "", 0.0
         self._missing_since = time.monotonic()
-        super().__init__(folder=folder, **options)
+        super().__init__(**options | {"job_cls": WorkerJob, "folder": folder})
 
     @property
     def hopeless(self) -> bool:
@@ -91,6 +89,7 @@ class Pool(HTCondorCluster):
         super()._update_worker_status(op, msg)
         if op == "add":
             self._arrived |= self.observed
+        if op == "add" or not self.observed:  # Failures count only since we last had a worker.
             self._failures, self._last_failure = 0, ""
 
     async def _tend(self) -> None:
@@ -172,6 +171,7 @@ def open_pool(
             worker_command="bootstrap",
             worker_extra_args=[*(site("worker-extra-args") or ()), *_WORKER_OPTIONS],
             job_extra_directives=directives(settings, request, run, sent),
+            interface="" if settings.host else None,  # A host outranks the site's interface.
             scheduler_options=_scheduler_options(settings),
             security=security,
             silence_logs=logging.CRITICAL,

@@ -15,7 +15,7 @@ from typing import Any
 
 import cloudpickle
 import dask
-from dask._task_spec import convert_legacy_graph
+from dask._task_spec import convert_legacy_graph, cull
 from dask.delayed import Delayed
 from dask.task_spec import Task, TaskRef
 from dask.typing import Key
@@ -119,11 +119,13 @@ class ClusterRunner(Runner):
             held.timings.append(outcome.seconds)
         return [outcome.value for outcome in outcomes]
 
-    def split(self, stage: str, block: Future) -> Sequence[Future]:
+    def split(self, stage: str, block: Future[Any]) -> Sequence[Future[Any]]:
         halve = Task((task_name(f"{stage} split"), 0), tasks.halve, TaskRef(block.key))
         (halved,), (outcome,) = self._run_and_keep(stage, [halve], {})
         keys = [(task_name(f"{stage} split"), index) for index in range(outcome.value)]
-        graph = {key: Task(key, tasks.half, key[1], TaskRef(halved.key)) for key in keys}
+        graph: dict[Key, Any] = {
+            key: Task(key, tasks.half, key[1], TaskRef(halved.key)) for key in keys
+        }
         return self._submit(graph, keys)
 
     def pace_rounds(self, stage: str, seconds: float) -> None:
@@ -212,7 +214,7 @@ class ClusterRunner(Runner):
 
     def _run_and_keep(
         self, stage: str, steps: Sequence[Task], graph: dict[Key, Any]
-    ) -> tuple[list[Future], list[Outcome]]:
+    ) -> tuple[list[Future[Any]], list[Outcome]]:
         """Futures of `steps`, whose blocks stay on the workers, and their outcomes without."""
         name = task_name(f"{stage} results")
         results = [
@@ -227,17 +229,18 @@ class ClusterRunner(Runner):
         return self._fetch(self._submit(dict(bag.dask), bag.__dask_keys__()))
 
     @as_cluster_errors()
-    def _submit(self, graph: dict[Key, Any], keys: Sequence[Any]) -> list[Future]:
+    def _submit(self, graph: dict[Key, Any], keys: Sequence[Any]) -> list[Future[Any]]:
         return self.client.get(graph, list(keys), sync=False, fifo_timeout="0ms") if keys else []
 
-    def _fetch(self, wanted: Future | list[Future]) -> futures.Future[Any]:
+    def _fetch(self, wanted: Future[Any] | list[Future[Any]]) -> futures.Future[Any]:
         """Bring results here in the background, so that waiting for them can be interrupted."""
 
         async def gather() -> Any:
             # Cancelled, Dask's gather would leave helper tasks that print errors at exit.
             return await asyncio.shield(self.client.gather(wanted, asynchronous=True))
 
-        return asyncio.run_coroutine_threadsafe(gather(), self.client.loop.asyncio_loop)
+        loop: Any = self.client.loop
+        return asyncio.run_coroutine_threadsafe(gather(), loop.asyncio_loop)
 
     @as_cluster_errors()
     def _result(self, fetch: futures.Future[Any]) -> Any:
@@ -261,7 +264,7 @@ def _inline(value: Any) -> Parcel:
 
 def _portable(stage: str, delayed: Sequence[Delayed]) -> tuple[dict[Key, Any], list[Key]]:
     """The same graph with every task named after the stage, and the keys of its results."""
-    nodes = convert_legacy_graph(merged_graph(delayed))
+    nodes = cull(convert_legacy_graph(merged_graph(delayed)), [task.key for task in delayed])
     name = task_name(stage)
     renamed: dict[Key, Key] = {key: (name, index) for index, key in enumerate(nodes)}
     graph = {}

@@ -17,10 +17,10 @@ import dask.local
 import dask.threaded
 from dask.bag import Bag
 from dask.delayed import Delayed
-from dask.highlevelgraph import HighLevelGraph
 from dask.system import CPU_COUNT
 from dask.task_spec import Task
 from dask.typing import Key
+from dask.utils import ensure_dict
 
 from .blocks import Held, HeldBlocks, Step
 from .policy import slowest_first
@@ -56,8 +56,9 @@ def _partition(call: Callable[[], Any]) -> list[Any]:
 
 
 def merged_graph(tasks: Sequence[Delayed]) -> dict[Key, Any]:
-    graphs = (HighLevelGraph.from_collections(task_name("task"), {}, [task]) for task in tasks)
-    return dict(HighLevelGraph.merge(*graphs).cull({task.key for task in tasks}))
+    # Tasks often share one graph, such as the chunks of an array. It is read once.
+    graphs = {id(task.dask): task.dask for task in tasks}.values()
+    return {key: node for graph in graphs for key, node in ensure_dict(graph).items()}
 
 
 def timed(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
@@ -225,5 +226,5 @@ class Runner:
 
 def _only_element(bag: Bag) -> Any:
     # Dask's global callbacks are not safe to use from several threads at once.
-    ((element,),) = dask.local.get_sync(bag.dask, bag.__dask_keys__(), callbacks=())
+    (element,) = dask.local.get_sync(bag.dask, (bag.name, 0), callbacks=())
     return element
