@@ -56,6 +56,8 @@ def write(name, path, size):
             record = rng.choice(records).replace("175000000000", str(rng.randrange(10**11, 10**12)))
             for word in ("Selwick", "pier", "tides"):
                 record = record.replace(word, " ".join(rng.choices(words, k=rng.randint(1, 4))))
+            if rng.random() < 0.9:  # the fixtures have an ampersand in most posts; few real ones do
+                record = record.replace("&amp;", "and")
             written += file.write(record)
     return path
 

@@ -1,5 +1,6 @@
 """Columns as people and spreadsheets write them, turned into text, numbers and flags."""
 
+import contextlib
 import html
 
 import numpy as np
@@ -85,8 +86,9 @@ def unguarded(texts: pa.Array) -> pa.Array:
 
 
 def as_flag(column: pa.Array) -> pa.Array:
-    if pa.types.is_boolean(column.type):
-        return column
+    if pa.types.is_boolean(column.type) or pa.types.is_string(column.type):
+        with contextlib.suppress(pa.ArrowInvalid):
+            return column.cast(pa.bool_())
     words = pc.ascii_lower(tidy(column))
     return pc.less(pc.index_in(words, _FLAGS), len(_YES))
 

@@ -127,8 +127,8 @@ def _links(cells: pa.Array) -> pa.Array:
 
 def _languages(cells: pa.Array) -> pa.Array:
     """`en` for `en-GB`, and the first of several."""
-    encoded = tidy(cells).dictionary_encode()
-    codes = pc.replace_substring_regex(pc.utf8_lower(encoded.dictionary), r"(?s)[-_|,].*", "")
+    encoded = as_text(cells).dictionary_encode()
+    codes = pc.replace_substring_regex(pc.utf8_lower(tidy(encoded.dictionary)), r"(?s)[-_|,].*", "")
     return without(codes, mask(pc.is_in(codes, _NO_LANGUAGE))).take(encoded.indices)
 
 

@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
 
 from .arrays import Array, Bools, Ints
 from .cells import as_text
@@ -84,8 +86,9 @@ def gather(data: Array, cells: Ints, sizes: Ints, keys: Sequence[str], rows: int
     found = np.flatnonzero(sizes)
     slots = np.zeros(len(sizes), np.int64)
     slots[found] = np.arange(len(found))
-    texts = np.empty(sizes.sum(), np.uint8)
-    starts = np.cumsum(sizes)[found] - sizes[found]
+    room = sizes[found] + _WINDOW  # whole windows are copied, even past a cell's end
+    texts = np.frombuffer(pa.allocate_buffer(room.sum()), np.uint8)  # Arrow reuses its memory
+    starts = np.cumsum(room) - room
     offsets = np.zeros((len(found), rows + 1), np.int32)
     kinds = np.zeros((len(found), rows), np.uint8)
     _gather(data, cells, slots, starts, starts.copy(), texts, offsets, kinds)
@@ -117,9 +120,36 @@ inlined = _compiler(inline="always")
 u: Any = np.uint64  # an unsigned index is not tested for being negative
 wide: Any = np.int64
 
+_WINDOW = 32
 _BACKSLASH, _QUOTE, _U = b'\\"u'
 _UNESCAPED = np.frombuffer(bytes.maketrans(b"bfnrt", b"\b\f\n\r\t"), np.uint8)
 _HEX = np.array([int(c, 16) if c in "0123456789abcdefABCDEF" else -1 for c in map(chr, range(256))])
+
+
+def _copy_window_intrinsic(_: Any, data: Any, at: Any, texts: Any, to: Any) -> Any:
+    """Copy a window of bytes in one step, and say how many came before a quote or a backslash."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), _WINDOW)
+
+        def address(place: int) -> Any:
+            array = context.make_array(signature.args[place])(context, builder, arguments[place])
+            pointer = builder.gep(array.data, [arguments[place + 1]])
+            return builder.bitcast(pointer, vector.as_pointer())
+
+        window = builder.load(address(0), align=1)
+        builder.store(window, address(2), align=1)
+        stops = [
+            builder.icmp_unsigned("==", window, ir.Constant(vector, [byte] * _WINDOW))
+            for byte in (_QUOTE, _BACKSLASH)
+        ]
+        bits = builder.bitcast(builder.or_(*stops), ir.IntType(_WINDOW))
+        return builder.zext(builder.cttz(bits, ir.Constant(ir.IntType(1), 0)), ir.IntType(64))
+
+    return types.int64(data, types.int64, texts, types.int64), generate
+
+
+_copy_window: Any = intrinsic(_copy_window_intrinsic)
 
 
 @kernel
@@ -139,17 +169,18 @@ def _gather(
             continue
         kinds[slot, row] = kind
         at, stop, to = wide(cells[cell, 3]), wide(cells[cell, 4]), cursors[slot]
-        if kind == VERBATIM:
-            for step in range(stop - at):
-                texts[u(to + step)] = data[u(at + step)]
-            to += stop - at
-            at = stop
         while at < stop:
+            if at + _WINDOW <= len(data):
+                step = min(_copy_window(data, at, texts, to), stop - at)
+                at += step
+                to += step
+                if step == _WINDOW or at == stop:
+                    continue
             byte = data[u(at)]
             at += 1
             if kind == DOUBLED_QUOTES:
                 at += byte == _QUOTE
-            elif byte == _BACKSLASH:
+            elif kind == JSON_ESCAPES and byte == _BACKSLASH:
                 code = _code_unit(data, at, stop)
                 if code >= 0:
                     at += 5

@@ -52,7 +52,8 @@ def compile_paths(names: frozenset[str]) -> Paths:
     # A key outside ASCII may be written with \u escapes.
     spellings = {key(json.dumps(each)): index for index, each in enumerate(keys)}
     spellings |= {each: index for index, each in enumerate(keys)}
-    steps = np.zeros((2 + sum(len(each.encode()) for each in spellings), 256), np.int16)
+    # Rows of exactly 256 would all compete for the same few sets of the processor's cache.
+    steps = np.zeros((2 + sum(len(each.encode()) for each in spellings), 256 + 32), np.int16)
     fields = np.full(len(steps), -1, np.int16)
     states = 2
     for spelling, index in spellings.items():

@@ -35,7 +35,9 @@ _CLOCK = (
 )
 _ZONE = r" ?(?P<zone>[a-z]{1,4})? ?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
 _THEN_CLOCK = rf"(?:(?:t|_|,? |,? at | - ){_CLOCK}{_ZONE})?"
-_TWITTER = r"^(Mon|Tue|Wed|Thu|Fri|Sat|Sun) [A-Z][a-z]{2} \d\d \d\d:\d\d:\d\d \+0000 \d{4}$"
+_TWITTER = np.frombuffer(b"Thu Jul 28 16:10:07 +0000 2022", np.uint8)
+_TWITTER_WEEKDAYS = np.frombuffer(b"Mon Tue Wed Thu Fri Sat Sun ", np.uint32)
+_TWITTER_MONTHS = np.frombuffer(b"Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec ", np.uint32)
 _SWAPPABLE = r"(?P<day>\d\d?)(?P<mark>[-/.])(?P<month>\d\d?)[-/.]" + _YEAR
 _SPELLINGS = [
     rf"(?P<year>\d{{4}})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?){_THEN_CLOCK}",
@@ -128,10 +130,7 @@ def _uniform_times(column: pa.Array, zone: str) -> pa.Array | None:
             if least >= _FIRST_EPOCH and most < 10**13:  # longer ones may be dates and times
                 return _epoch_times(counts.fill_null(0).to_numpy(), mask(counts.is_valid()))
         elif pa.types.is_string(column.type):
-            if (
-                re.match(_TWITTER, sample)
-                and pc.all(pc.match_substring_regex(column, _TWITTER)).as_py()
-            ):
+            if " +0000 " in sample:
                 return _twitter_times(column)
             if re.search(r":.*(Z|[-+][\d:]+)$", sample[:99]):
                 return column.cast(TIME)
@@ -140,20 +139,21 @@ def _uniform_times(column: pa.Array, zone: str) -> pa.Array | None:
 
 
 def _twitter_times(texts: pa.Array) -> pa.Array | None:
-    """Rearrange `Thu Jul 28 16:10:07 +0000 2022` into ISO 8601."""
-    raw = texts.view(pa.binary())
-
-    def part(start: int, stop: int) -> pa.Array:
-        return pc.binary_slice(raw, start, stop)
-
-    names = pc.ascii_lower(part(4, 7).cast(pa.string()))
-    months = pa.array([b"-%02d-" % month for month in range(1, 13)]).take(
-        pc.index_in(names, _MONTHS)
-    )
-    if months.null_count > texts.null_count:
+    """Rearrange the bytes of times spelled as `_TWITTER` into ISO 8601."""
+    fixed = texts.drop_null().cast(pa.binary(len(_TWITTER)))
+    raw = np.frombuffer(fixed.buffers()[1], np.uint8, offset=fixed.offset * len(_TWITTER))
+    raw = raw[: len(fixed) * len(_TWITTER)].reshape(len(fixed), -1)
+    weekday, month = raw[:, :8].copy().view(np.uint32).T
+    is_month = month == _TWITTER_MONTHS[:, None]
+    named = is_month.any(axis=0) & (weekday == _TWITTER_WEEKDAYS[:, None]).any(axis=0)
+    if not named.all() or (raw[:, 19:26] != _TWITTER[19:26]).any():
         return None
-    iso = pc.binary_join_element_wise(part(26, 99), months, part(8, 19), part(20, 25), b"")
-    return iso.cast(pa.string()).cast(TIME)
+    iso = np.full((len(raw), 19), ord("-"), np.uint8)
+    iso[:, :4], iso[:, 8:] = raw[:, 26:], raw[:, 8:19]
+    iso[:, 5], iso[:, 6] = np.add(np.divmod(is_month.argmax(axis=0) + 1, 10), ord("0"))
+    spelled = pa.Array.from_buffers(pa.binary(19), len(iso), [None, pa.py_buffer(iso)])
+    times = spelled.cast(pa.string()).cast(_NAIVE).cast(TIME)
+    return pc.replace_with_mask(pa.nulls(len(texts), TIME), texts.is_valid(), times)
 
 
 def _in_zone(naive: pa.Array, zone: str) -> pa.Array:

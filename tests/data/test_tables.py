@@ -131,6 +131,7 @@ def moments():
 def test_spellings_of_time(moments, spelling):
     cells = [moment.strftime(spelling) for moment in moments]
     assert times(cells) == moments
+    assert times([None, *cells]) == [None, *moments]
     assert times([*cells, "soon", None]) == [*moments, None, None]
 
 
