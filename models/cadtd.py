@@ -10,7 +10,6 @@ with care.
 [2, 2, 2, 2, 2, 3, 3, 3, 3, 3]
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -18,9 +17,9 @@ import numpy as np
 
 from ..data.arrays import Bools, Floats
 from ..data.grouping import best_in_group
-from .base import Convergence, iterate
+from .base import iterate
 from .chain import Chains
-from .dynamic import DynamicModel, Fusion, Work
+from .dynamic import DynamicModel, Fusion, Hindsight, Work
 from .hmm import HMM, MISSING, baum_welch
 from .jumps import Reading, reading_of
 from .lattice import Block
@@ -41,9 +40,7 @@ class CADTD(DynamicModel):
     def _fusion(self, tally: Tally) -> Fusion:
         return _Opinions(tally).fuse
 
-    def _in_hindsight(
-        self, work: Work, fuse: Fusion
-    ) -> tuple[Sequence[Reading], Floats, Convergence]:
+    def _in_hindsight(self, work: Work, fuse: Fusion) -> Hindsight:
         evidence, start = fuse(None, True)
         decoded, readings = evidence, work.each(_train_and_decode, evidence)
 
@@ -54,8 +51,8 @@ class CADTD(DynamicModel):
             evidence, weights = fuse(work.gather(map(_on_path, work.blocks, readings)), True)
             return weights
 
-        _, convergence = iterate(step, start, max_iter=self.max_iter, tol=self.tol)
-        return readings, decoded, convergence
+        authority, convergence = iterate(step, start, max_iter=self.max_iter, tol=self.tol)
+        return Hindsight(readings, decoded, authority, convergence)
 
 
 class _Opinions:
@@ -117,16 +114,17 @@ def _train_and_decode(block: Block, evidence: Floats) -> Reading:
     variables, _, states = block.shape
     observed = block.spread(evidence)
     symbols = np.where(observed.any(2), observed.argmax(2) - 1, MISSING)
-    start, moves = np.zeros((variables, states)), np.zeros((variables, states, states))
+    start, moves = (
+        np.full((variables, states), -np.inf),
+        np.full((variables, states, states), -np.inf),
+    )
     emission = np.zeros(block.shape)
     for row in np.flatnonzero(block.sizes > 1).tolist():
         seen, own = symbols[row, : block.lengths[row]], slice(1, block.sizes[row])
         model, prior = _first_model(own.stop - 1)
-        model, _ = baum_welch(model, seen, prior=prior)
-        start[row, own], moves[row, own, own] = model.start, model.transition
-        emission[row, : len(seen), own] = model.log_emissions(seen)
-    with np.errstate(divide="ignore"):
-        start, moves = np.log(start), np.log(moves)
+        chain = baum_welch(model, seen, prior=prior)[0].chains(seen)
+        start[row, own], moves[row, own, own] = chain.start[0], chain.moves[0]
+        emission[row, : len(seen), own] = chain.emission[0]
     entry, known = np.zeros(block.shape), np.ones(block.shape, bool)
     chains = Chains(block.lengths, start, emission, entry, moves, known, -np.inf, False)
     return reading_of(block, block.constrain(chains, discount=False), hindsight=True)

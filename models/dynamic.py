@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -62,6 +62,13 @@ class Work:
         return [fit for fit, _ in results], self.gather(belief for _, belief in results)
 
 
+class Hindsight(NamedTuple):
+    readings: Sequence[jumps.Reading]  # of each block
+    evidence: Floats  # in each cell
+    authority: Floats  # of each ballot's source
+    convergence: Convergence
+
+
 Fusion = Callable[[Floats | None, bool], tuple[Floats, Floats]]
 """From the belief in each cell, if any, and whether hindsight is allowed, to the evidence in each
 cell and the authority of each ballot's source."""
@@ -103,11 +110,10 @@ class DynamicModel(Estimator):
             reports, tally, self._domains, leaders=self._leaders, dense=self._as_in_paper
         )
         work, fuse = Work(tally, blocks, compute or in_turn), self._fusion(tally)
-        now, self._evidence, self.convergence_ = self._in_hindsight(work, fuse)
+        now, self._evidence, authority, self.convergence_ = self._in_hindsight(work, fuse)
         self.timelines_ = _timelines(blocks, now, self._as_known_then(work, fuse))
 
         self._tally, self._belief = tally, work.gather(reading.cell_belief for reading in now)
-        _, authority = fuse(self._belief, True)
         ballots = np.bincount(tally.source, minlength=reports.source.max(initial=-1) + 1)
         with np.errstate(invalid="ignore"):
             self.authority_ = np.bincount(tally.source, authority, len(ballots)) / ballots
@@ -127,10 +133,8 @@ class DynamicModel(Estimator):
     def _fusion(self, tally: Tally) -> Fusion:
         raise NotImplementedError
 
-    def _in_hindsight(
-        self, work: Work, fuse: Fusion
-    ) -> tuple[Sequence[jumps.Reading], Floats, Convergence]:
-        """Algorithm 2: each block's reading, and the evidence on which it rests."""
+    def _in_hindsight(self, work: Work, fuse: Fusion) -> Hindsight:
+        """Algorithm 2."""
         raise NotImplementedError
 
     def _as_known_then(self, work: Work, fuse: Fusion) -> Sequence[jumps.Reading]:

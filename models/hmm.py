@@ -12,6 +12,7 @@ import numpy as np
 from numba import njit
 
 from ..data.arrays import Floats, Ints
+from .chain import Chains
 
 MISSING = -1  # an interval with no observation; every state explains it equally well
 
@@ -21,10 +22,15 @@ class HMM(NamedTuple):
     transition: Floats  # from, to
     emission: Floats  # state, symbol
 
-    def log_emissions(self, symbols: Ints) -> Floats:
-        """The log-probability of each step's symbol in each state."""
+    def chains(self, symbols: Ints) -> Chains:
+        """The model and its observations, ready to decode."""
+        padded = np.vstack([self.emission.T, np.ones(len(self.start))])  # MISSING is the last row
         with np.errstate(divide="ignore"):
-            return np.log(np.vstack([self.emission.T, np.ones(len(self.start))]))[symbols]
+            start, moves, seen = (np.log(part) for part in (self.start, self.transition, padded))
+        emission = seen[symbols][None]
+        entry, known = np.zeros(emission.shape), np.ones(emission.shape, bool)
+        lengths = np.array([len(symbols)])
+        return Chains(lengths, start[None], emission, entry, moves[None], known, -np.inf, False)
 
 
 def baum_welch(

@@ -12,15 +12,14 @@ only a complementary one, earns an authority of its own (equation 11).
 [2, 2, 2, 3, 3]
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..data.arrays import Floats
 from . import jumps
-from .base import Convergence, iterate
-from .dynamic import DynamicModel, Fusion, Work
+from .base import iterate
+from .dynamic import DynamicModel, Fusion, Hindsight, Work
 from .tally import Records, Tally
 
 # Authorities before any record, and how many reports each is worth.
@@ -45,9 +44,7 @@ class WeightedCADTD(DynamicModel):
     def _fusion(self, tally: Tally) -> Fusion:
         return _Weights(tally, self.saturation).fuse
 
-    def _in_hindsight(
-        self, work: Work, fuse: Fusion
-    ) -> tuple[Sequence[jumps.Reading], Floats, Convergence]:
+    def _in_hindsight(self, work: Work, fuse: Fusion) -> Hindsight:
         evidence, start = fuse(None, True)
         fits = [jumps.first_fit(block) for block in work.blocks]
 
@@ -60,9 +57,9 @@ class WeightedCADTD(DynamicModel):
             evidence, authority = fuse(belief, True)
             return watched(authority)
 
-        _, convergence = iterate(step, watched(start), max_iter=self.max_iter, tol=self.tol)
+        last, convergence = iterate(step, watched(start), max_iter=self.max_iter, tol=self.tol)
         readings = work.each(jumps.read, evidence, fits, hindsight=True, weighted=True)
-        return readings, evidence, convergence
+        return Hindsight(readings, evidence, last[: len(start)], convergence)
 
 
 class _Weights:

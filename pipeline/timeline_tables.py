@@ -7,10 +7,12 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..data import schema
 from ..data.arrays import Ints
-from ..data.grouping import best_in_group
+from ..data.grouping import best_in_group, factorize
+from ..data.hashing import hash_strings
 from ..data.variables import Variable, spell
 from ..deploy.runner import Runner
 from ..models.tally import distinct_pairs, exact
@@ -71,7 +73,7 @@ def changes_table(
     behind = np.flatnonzero((change >= 0) & (found.weight > 0))
     behind = behind[changes.value[change[behind]] == found.value[behind]]
     score = np.minimum(found.weight[behind], 1) - 2.0 * found.interval[behind]
-    best = best_in_group(change[behind], score, len(changes.value), _POSTS_SHOWN)
+    best = best_in_group(change[behind], score, len(changes.value), 4 * _POSTS_SHOWN)
     rows = behind[best[best >= 0]]
     if not len(rows):
         return schema.CHANGES.empty_table()
@@ -88,7 +90,12 @@ def changes_table(
         *posts.columns,
         found.weight[rows],
     ]
-    return pa.table(columns, schema=schema.CHANGES)
+    table = pa.table(columns, schema=schema.CHANGES)
+    # Copies say nothing new.
+    said = pc.replace_substring_regex(posts["text"], r"^(RT @\w+:? *)+|\s*https?://\S*", "")
+    _, new = factorize(hash_strings(said) + change[rows].astype(np.uint64))
+    shown = best_in_group(change[rows][new], -new, len(changes.value), _POSTS_SHOWN)
+    return table.take(new[shown[shown >= 0]])
 
 
 def _posts(batch: ScoredBatch, rows: Ints) -> pa.Table:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import dask
 import numpy as np
@@ -13,7 +13,6 @@ from ..data.arrays import Ints
 from ..data.errors import InputError
 from ..data.variables import Variable, parse_duration
 from ..deploy.runner import Runner
-from ..models.baselines.in_time import BaselineInTime
 from ..models.cadtd import CADTD
 from ..models.dynamic import Compute, DynamicModel
 from ..models.timed import Domain, TimedReports
@@ -22,6 +21,9 @@ from ..scoring.coherence import coherence, familiarity
 from .batches import ScoredBatch
 from .timeline_tables import changes_table, reported_table, timeline_table
 from .value_reports import BatchReports, ReportReader, Reports, join_reports, join_words
+
+if TYPE_CHECKING:
+    from ..models.baselines.in_time import BaselineInTime
 
 DEFAULT_METHOD = "weighted-ca-dtd"
 METHODS: dict[str, type[DynamicModel]] = {DEFAULT_METHOD: WeightedCADTD, "ca-dtd": CADTD}
@@ -61,10 +63,12 @@ def _call(task: _Task) -> Any:
 
 def timeline_model(
     method: str | None, parameters: Mapping[str, Any]
-) -> DynamicModel | BaselineInTime:
+) -> "DynamicModel | BaselineInTime":
     """The named method with its settings checked; cheap enough to call before any reading."""
     method = method or DEFAULT_METHOD
     if method.lower() not in METHODS:
+        from ..models.baselines.in_time import BaselineInTime
+
         return BaselineInTime.named(method, parameters)
     model = METHODS[method.lower()]().set_params(**parameters)
     model.check()

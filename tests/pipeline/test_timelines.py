@@ -1,0 +1,182 @@
+import gzip
+import json
+from datetime import UTC, datetime, timedelta
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from truthsift.data.errors import InputError
+from truthsift.data.simulated_files import write_event
+from truthsift.data.simulation import simulate
+from truthsift.pipeline import run
+
+UP = [{"type": "order", "direction": "up"}]
+DEATHS = {"name": "deaths", "kind": "count", "about": ["dead", "killed"], "constraints": UP}
+CUSTODY = {
+    "name": "custody",
+    "kind": "flag",
+    "about": ["suspect in custody", "suspect arrested", "suspect captured"],
+    "constraints": UP,
+}
+NOON = datetime(2024, 5, 1, 12, tzinfo=UTC)
+ENDINGS = ["say police", "medics tell us", "this is awful", "per the mayor", "stay away please"]
+
+
+def seen(result, variable, first, last, column="value"):
+    rows = result.timeline.query("variable == @variable").set_index("time").loc[first:last]
+    assert len(rows)
+    return set(rows[column].fillna("none"))
+
+
+def posts_of(*hours, more=()):
+    """Each hour's statement, from five people in their own words."""
+    rows = [
+        (NOON + timedelta(hours=hour, minutes=n), f"u{hour}-{n}", f"{text}, {ending}")
+        for hour, text in enumerate(hours)
+        for n, ending in enumerate(ENDINGS * bool(text))
+    ]
+    return pa.Table.from_pylist(
+        [dict(zip(("time", "source", "text"), row, strict=True)) for row in [*rows, *more]]
+    )
+
+
+def values(result, column="value"):
+    return result.table("timeline")[column].to_pylist()
+
+
+@pytest.fixture(scope="module")
+def boston(shared):
+    return run(shared / "data/boston-week/posts.jsonl.gz", variable=[DEATHS, CUSTODY])
+
+
+@pytest.mark.parametrize("reading", ["value", "value_then"])
+def test_boston(boston, reading):
+    assert seen(boston, "deaths", "2013-04-15 22:00", "2013-04-15 23:00", reading) == {"2"}
+    assert seen(boston, "deaths", "2013-04-16 02:00", "2013-04-18", reading) == {"3"}
+    assert seen(boston, "deaths", None, None, reading).isdisjoint({"12", "34", "70"})
+    assert seen(boston, "custody", "2013-04-20 01:00", None, reading) == {"true"}
+
+
+def test_the_false_arrest_is_believed_only_at_the_time(boston):
+    assert seen(boston, "custody", "2013-04-17", "2013-04-18") == {"false"}
+    assert "true" in seen(boston, "custody", "2013-04-17", "2013-04-17", "value_then")
+
+
+@pytest.mark.parametrize("cut", ["2013-04-15T22", "2013-04-17T19"])
+def test_later_posts_never_change_what_was_known(boston, shared, tmp_path, write_posts, cut):
+    with gzip.open(shared / "data/boston-week/posts.jsonl.gz") as lines:
+        early = [post for post in map(json.loads, lines) if post["time"] < cut]
+    result = run(write_posts(tmp_path / "early.jsonl", early[::-1]), variable=[DEATHS, CUSTODY])
+    then = result.timeline.set_index(["variable", "time"])[["value_then", "probability_then"]]
+    later = boston.timeline.set_index(["variable", "time"]).loc[then.index, then.columns]
+    assert then.value_then.notna().any()
+    pd.testing.assert_frame_equal(then, later, rtol=0, atol=1e-9)
+
+
+def test_charlie_hebdo(shared):
+    result = run(shared / "data/charliehebdo-stream/posts.jsonl.gz", variable=[DEATHS])
+    for reading in ("value", "value_then"):
+        assert seen(result, "deaths", "2015-01-07 13:00", "2015-01-09", reading) == {"12"}
+
+
+@pytest.mark.parametrize("method", ["weighted-ca-dtd", "ca-dtd"])
+def test_a_simulated_event(tmp_path, method):
+    event = simulate(posts=3000, seed=11, variables=3)
+    write_event(event, tmp_path)
+    result = run(tmp_path / "event.toml", method=method)
+    both = event.timeline.to_pandas().merge(result.timeline, on=["variable", "time"])
+    assert len(both) == 3 * 131
+    assert (both.value_x == both.value_y).mean() > 0.95
+    summary = result.record["timelines"]
+    assert (summary["method"], summary["converged"]) == (method, True)
+    assert set(summary["authority"]) == set(event.news["source"].to_pylist())
+
+
+TOLL = ["Explosion in Averly", *["2 dead in Averly"] * 3, "", *["Averly toll rises to 5"] * 3]
+
+
+def test_the_tables():
+    copies = [
+        (NOON + timedelta(hours=5.5), f"c{n}", f"RT @u5-0: {TOLL[5]}, say police") for n in range(9)
+    ]
+    result = run(posts_of(*TOLL, more=copies), variable=[DEATHS, CUSTODY])
+    assert values(result) == [None, *"2222555", *[None] * 8]
+    assert result.timeline.time[:8].tolist() == [NOON + timedelta(hours=n) for n in range(8)]
+    assert result.timeline.probability[1:8].between(0.5, 1).all()
+    assert "No post gives a value for the variable 'custody'" in " ".join(result.record["notes"])
+    assert result.table("reported")["posts"].to_pylist() == [5, 5, 5, 14, 5, 5]
+    changes = result.table("changes").to_pandas()
+    assert changes.groupby("value").time.first().dt.hour.to_dict() == {"2": 13, "5": 17}
+    assert sorted(changes.query("value == '5'").source) == [f"u5-{n}" for n in range(5)]
+
+
+def test_posts_about_another_event_weigh_little():
+    hours = [
+        "Explosion in Averly",
+        "Averly is burning",
+        *["2 dead in Averly"] * 3,
+        "70 dead in Zembla",
+    ]
+    result = run(posts_of(*hours), variable=[DEATHS])
+    own, *_, foreign = result.table("reported")["weight"].to_pylist()
+    assert foreign < own / 4
+    assert values(result, "value_then")[-1] == "2"
+
+
+@pytest.mark.parametrize("stray", [datetime(1970, 1, 1, tzinfo=UTC), NOON.replace(year=2099), None])
+def test_a_stray_date_is_left_out(stray):
+    result = run(posts_of(*TOLL, more=[(stray, "x", "900 dead in Averly")]), variable=[DEATHS])
+    assert values(result) == [None, *"2222555"]
+    assert "Left out of the timelines" in " ".join(result.record["notes"])
+
+
+def test_posts_with_no_times_or_sources():
+    posts = posts_of(*TOLL)
+    assert values(run(posts.drop_columns("source"), variable=[DEATHS])) == [None, *"2222555"]
+    assert values(run(posts.drop_columns("time"), variable=[DEATHS])) == []
+
+
+def test_a_window_and_an_interval():
+    variable = DEATHS | {"start": NOON + timedelta(hours=4), "end": "2024-05-01 19:00"}
+    assert values(run(posts_of(*TOLL), variable=[variable])) == [None, "5", "5"]
+    assert values(run(posts_of(*TOLL), variable=[DEATHS], interval="4h")) == ["2", "5"]
+
+
+@pytest.mark.parametrize(
+    "settings", [{"scoring": "paper", "method": "ca-dtd"}, {"method": "dynatd"}]
+)
+def test_other_methods(settings):
+    found = values(run(posts_of(*TOLL), variable=[DEATHS], **settings))
+    assert (found[0], found[2], found[-1]) == (None, "2", "5")
+
+
+def test_a_followed_claim_shows_when_the_crowd_turned():
+    posts = posts_of(*["The dam has burst"] * 6)
+    posts = posts.append_column("claim", [["dam"] * 30])
+    posts = posts.append_column("attitude", [[1.0] * 15 + [-1.0] * 15])
+    posts = posts.append_column("independence", [[1.0] * 30])
+    (claim,) = run(posts).claims.claim_id
+    flag = {"name": "dam", "kind": "flag", "claim": claim}
+    assert values(run(posts, variable=[flag])) == ["true"] * 3 + ["false"] * 3
+    with pytest.raises(InputError, match="follows the claim 'nothing'"):
+        run(posts, variable=[flag | {"claim": "nothing"}])
+
+
+def test_a_plugin_beside_the_event_file(tmp_path):
+    posts_of(*TOLL).to_pandas().to_csv(tmp_path / "posts.csv", index=False)
+    (tmp_path / "rules.py").write_text("def slow(a, b, most):\n    return abs(b - a) > most\n")
+    event = """inputs = ["posts.csv"]
+        [[variable]]
+        name = "deaths"
+        kind = "count"
+        about = ["dead"]
+        constraints = [{ type = "plugin", function = "rules.py:slow", options = { most = %d } }]"""
+    for most, distinct in ((3, 2), (2, 1)):
+        (tmp_path / "event.toml").write_text(event % most)
+        assert len(set(values(run(tmp_path / "event.toml"))) - {None}) == distinct
+
+
+def test_bad_parameters_are_refused():
+    with pytest.raises(InputError, match="saturation must be above 0"):
+        run(posts_of(*TOLL), variable=[DEATHS], timeline_parameters={"saturation": 0})
