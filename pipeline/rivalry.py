@@ -1,19 +1,22 @@
 """Claims that exclude one another: by their figures, or because one corrects the other."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from ..data.arrays import Bools, Ints
-from ..data.grouping import factorize, lookup
-from ..scoring.rivals import Rivals, rival_figures
+from ..data.grouping import best_in_group, factorize, lookup
+from ..scoring.rivals import Figures, Rivals
 from ..scoring.tokens import tokenize
 from .digest import NO_TIME, Columns
 from .testimony import Testimony, share_so_far
 from .textwork import Scored
 
 RELATIONS = ("rival", "superseded by", "supersedes")
+Read = Callable[[Ints], pa.ChunkedArray]  # posts to their texts
+_READ = 10  # of a claim's posts, for its figures
 _PLAIN = 0.3  # the least credibility of a correction that makes its own claim a rival
 
 
@@ -25,23 +28,22 @@ class Rivalry:
     claims: int
 
     @staticmethod
-    def of(scored: Scored, testimony: Testimony, statements: pa.Array) -> "Rivalry":
+    def of(scored: Scored, testimony: Testimony, read: Read) -> "Rivalry":
         reports, claims = testimony.reports, scored.claims
         support = np.maximum(reports.credibility, 0) * reports.independent
         so_far = share_so_far(reports.claim, support, claims)
-        time = scored.corpus.time[reports.post]
+        halfway = np.flatnonzero((so_far >= 0.5) & (support > 0))
+        halfway = halfway[factorize(reports.claim[halfway].astype(np.int64))[1]]
+        middle = np.full(claims, NO_TIME)
+        middle[reports.claim[halfway]] = scored.corpus.time[reports.post[halfway]]
+        # A claim with no date replaces none.
+        total = np.bincount(reports.claim, support, claims) * (middle != NO_TIME)
+        rows = best_in_group(np.where(support > 0, reports.claim, -1), support, claims, _READ)
+        rows = rows[rows >= 0]
+        texts = read(np.append(scored.statement, reports.post[rows])).fill_null("")
+        given = Figures.of(tokenize(texts), reports.claim[rows], claims)
+        figures = given.rivals(testimony.profiles, total, middle)
 
-        def reached(share: float) -> Ints:
-            rows = np.flatnonzero((so_far >= share) & (support > 0))
-            rows = rows[factorize(reports.claim[rows].astype(np.int64))[1]]
-            when = np.full(claims, NO_TIME)
-            when[reports.claim[rows]] = time[rows]
-            return when
-
-        total = np.bincount(reports.claim, support, claims)
-        figures = rival_figures(
-            tokenize(statements), testimony.profiles, total, reached(0.2), reached(0.8), NO_TIME
-        )
         own = scored.posts.claim[reports.post]
         heads = (lookup(scored.statement, own) == reports.post) & (own != reports.claim)
         rows = np.flatnonzero(heads & (reports.credibility <= -_PLAIN))

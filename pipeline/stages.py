@@ -32,7 +32,7 @@ from .record import highlights, provenance, pseudonymized
 from .reports import Reports
 from .reputation import Reputation
 from .shown import encode_part, fetch, load_part, scored_batches
-from .tables import build_tables, claim_ids, claim_texts
+from .tables import build_tables, claim_ids
 from .textwork import Scored, score_posts
 from .timelines import TimelineTables, build_timelines, timeline_model
 from .verdicts import Verdicts, judge, method_of
@@ -75,14 +75,19 @@ class Stages:
             timelines = self._follow(scored, batches, ids, news, analyst)
         with self._timed("verdicts"):
             reports = Reports.of(scored)
-            statements = claim_texts(scored, self.event.track, batches, self.each)
-            verdicts = judge(scored, reports, statements, analyst, self.runner)
+            verdicts = judge(
+                scored,
+                reports,
+                lambda posts: fetch(batches, scored, posts, self.each).of(posts, "text"),
+                analyst,
+                self.runner,
+            )
             self.record["prior"] = verdicts.findings.prior
             convergence = verdicts.convergence
             self.record["convergence"] = vars(convergence) | {"rounds": convergence.rounds}
         with self._timed("tables"):
             tables, self.record["spread_seconds"] = build_tables(
-                scored, reports, verdicts, ids, statements, batches, analyst, self.each
+                scored, reports, verdicts, ids, batches, analyst, self.each
             )
             self._enter_in_ledger(scored, reports, verdicts, tables["sources"]["source"])
         self._write(tables | timelines | {"rejects": rejects}, batches, scored, ids)

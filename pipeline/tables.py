@@ -41,22 +41,11 @@ def claim_ids(
     return pc.coalesce(given, ids).combine_chunks()
 
 
-def claim_texts(
-    scored: Scored, sentences: Sequence[str], batches: Sequence[ScoredBatch], each: Each
-) -> pa.Array:
-    """Each claim's tracked sentence, or the text of the post that states it."""
-    posts = scored.statement[len(sentences) :]
-    stated = fetch(batches, scored, posts, each).of(posts, "text")
-    stated = pc.replace_substring_regex(stated, r"^(?i:rt ?@\S+ )+", "")
-    return pa.chunked_array([pa.array(sentences, pa.string()), *stated.chunks]).combine_chunks()
-
-
 def build_tables(
     scored: Scored,
     reports: Reports,
     verdicts: Verdicts,
     ids: pa.Array,
-    statements: pa.Array,
     batches: Sequence[ScoredBatch],
     analyst: Analyst,
     each: Each,
@@ -72,7 +61,7 @@ def build_tables(
         ],
     )
     shown = fetch(batches, scored, np.concatenate([evidence["post"], links["post"]]), each)
-    claims = _claims(scored, verdicts, ids, statements, shown, first, len(analyst.event.track))
+    claims = _claims(scored, verdicts, ids, shown, first, analyst.event.track)
     by_reach = np.argsort(-claims["posts"].to_numpy(), kind="stable")
     post = evidence["post"]
     copy, parent = reports.copied(scored)
@@ -115,15 +104,16 @@ def _claims(
     scored: Scored,
     verdicts: Verdicts,
     ids: pa.Array,
-    statements: pa.Array,
     shown: Shown,
     first: Ints,
-    sentences: int,
+    sentences: Sequence[str],
 ) -> pa.Table:
     def count(posts: Bools | slice) -> Ints:
         return np.bincount(scored.posts.claim[posts] + 1, minlength=scored.claims + 1)[1:]
 
-    tracked = np.arange(scored.claims) < sentences
+    tracked = np.arange(scored.claims) < len(sentences)
+    stated = shown.of(scored.statement[~tracked], "text")
+    stated = pc.replace_substring_regex(stated, r"^(?i:rt ?@\S+ )+", "")
     supporters, deniers = verdicts.findings.reports.witnesses_by_claim()
     signals = dict.fromkeys(("support", "denial", "superseded"), pa.nulls(scored.claims))
     merged = np.isin(np.arange(scored.claims), scored.merged)
@@ -131,7 +121,7 @@ def _claims(
     return _table(
         schema.CLAIMS,
         claim_id=ids,
-        text=statements,
+        text=pa.chunked_array([pa.array(sentences, pa.string()), *stated.chunks]),
         probability=verdicts.probability,
         verdict=verdicts.verdict,
         reason=verdicts.reason,

@@ -23,7 +23,7 @@ from .textwork import Scored
 
 _POSTS_PER_TASK = 100_000
 _STATES = 0.7  # the least `worth` of a reply that says something of its own
-_ARGUMENT = 30  # replies to a claim at which each denying one counts for half
+_ARGUMENT = 100  # replies to a claim at which each denying one counts for half
 _FAINT = 0.05  # a weaker denial is no report, or it would undo its source's assertion
 
 

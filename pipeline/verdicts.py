@@ -17,7 +17,7 @@ from .analyst import Analyst
 from .digest import NO_TIME, Columns
 from .event import Event
 from .reports import Reports
-from .rivalry import Rivalry
+from .rivalry import Read, Rivalry
 from .testimony import DefaultMethod, groups_in_concert, share_so_far, weigh
 from .textwork import Scored
 
@@ -66,12 +66,12 @@ def method_of(event: Event) -> Estimator:
 
 
 def judge(
-    scored: Scored, reports: Reports, statements: pa.Array, analyst: Analyst, runner: Runner
+    scored: Scored, reports: Reports, read: Read, analyst: Analyst, runner: Runner
 ) -> Verdicts:
-    """`reports` has each post's report on its own claim, and `statements` each claim's text."""
+    """`reports` has each post's report on its own claim; `read` fetches posts' texts."""
     method, known = method_of(analyst.event), _known(scored, analyst)
     if isinstance(method, DefaultMethod):
-        found = _corroborate(method, scored, reports, statements, known, analyst, runner)
+        found = _corroborate(method, scored, reports, read, known, analyst, runner)
     else:
         found = _by_threshold(method, scored, reports, runner)
 
@@ -103,13 +103,13 @@ def _corroborate(
     method: DefaultMethod,
     scored: Scored,
     own: Reports,
-    statements: pa.Array,
+    read: Read,
     known: Floats,
     analyst: Analyst,
     runner: Runner,
 ) -> Findings:
     testimony = weigh(scored, own, method, analyst, runner)
-    reports, rivalry = testimony.reports, Rivalry.of(scored, testimony, statements)
+    reports, rivalry = testimony.reports, Rivalry.of(scored, testimony, read)
     prior = np.full(reports.shape[0], 0.5)
     prior[: scored.corpus.sources] = analyst.source_prior(_account_prior(scored, method))
     method.fit(

@@ -18,7 +18,7 @@ _CLAIMS_PER_TERM = 12
 _CLAIMS_PER_POST = 4
 _COVERED = 0.15  # the least cosine between a claim and what a post negates
 _RELATED = 0.15  # the least cosine between a claim and the one that the post is on
-_SHARED = 3  # terms that tie a post to a claim, whatever it is on
+_SHARED = 3  # terms that tie a post to a claim; being on a related claim counts as one
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,8 @@ class CorrectionIndex:
             strength,
         )
         post, place = np.nonzero(claims >= 0)
-        return post, claims[post, place], strength[post, place]
+        # A post that fits several claims says less of each.
+        return post, claims[post, place], strength[post, place] / np.sqrt(np.bincount(post)[post])
 
 
 def negating(content: Terms) -> Ints:
@@ -111,7 +112,7 @@ def _match(
                         covered += (use[term] == 2) * rarity[term] * weights[claim, place]
                         aimed += (use[term] == 2) * rarity[term]
                 covered /= np.sqrt(length)
-                if covered >= _COVERED and (related >= _RELATED or shared >= _SHARED):
+                if covered >= _COVERED and shared + (related >= _RELATED) >= _SHARED:
                     # "No survivors in the crash" negates more than the crash, so denies it less.
                     found, weakest = aimed / negated * min(1.0, covered / (2 * _COVERED)), 0
                     for place in range(claims.shape[1]):

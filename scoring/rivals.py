@@ -4,16 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.arrays import Bools, Floats, Ints
-from ..data.grouping import best_in_group, factorize
+from ..data.arrays import Bools, Floats, Hashes, Ints
+from ..data.grouping import best_in_group, factorize, positions
+from ..data.hashing import mix
 from .numbers import counted
 from .profiles import Profiles
-from .roles import DEAD, INJURED, family
+from .roles import DEAD, INJURED, Passages, among, family
 from .tokens import Tokens
 
 _CONTENDERS = 12  # the best attested claims that count a thing; every other is compared with them
 _SAME_SUBJECT = 0.2  # the least cosine between rivals
-_LAST_WORD = 1.0  # the support that a figure needs to replace another
+_MOST_APART = 10  # times; figures further apart count different things
+_LAST_WORD = 1.5  # the support that a figure needs to replace another
+_BACKING = 0.1  # and as a share of the other's
 
 
 @dataclass(frozen=True)
@@ -26,28 +29,56 @@ class Rivals:
     outgrown: Bools  # and it is a toll that rose, so the earlier may have been right at the time
 
 
-def rival_figures(
-    statements: Tokens, profiles: Profiles, support: Floats, start: Ints, end: Ints, undated: int
-) -> Rivals:
-    """Each claim has a statement and a weight of support, most of it from `start` to `end`."""
-    claim, word, value = counted(statements)
-    thing = factorize(word)[0]
-    # "2 dead here and 3 dead there" gives no one figure.
-    mention = factorize(claim.astype(np.int64) << 32 | thing)[0]
-    kept = (np.bincount(mention)[mention] == 1) & (support[claim] > 0)
-    best = best_in_group(np.where(kept, thing, -1), support[claim], len(thing), _CONTENDERS)
-    one, place = np.nonzero(kept[:, None] & (best[thing] >= 0))
-    other = best[thing[one], place]
-    swap = start[claim[one]] > start[claim[other]]
-    one, other = np.where(swap, other, one), np.where(swap, one, other)
+@dataclass(frozen=True)
+class Figures:
+    """Each figure that a claim gives: `value` of the thing that `word` names."""
 
-    rows = np.flatnonzero(value[one] != value[other])
-    rows = rows[factorize(claim[one[rows]].astype(np.int64) << 32 | claim[other[rows]])[1]]
-    rows = rows[profiles.similarity(claim[one[rows]], claim[other[rows]]) >= _SAME_SUBJECT]
-    one, other = one[rows], other[rows]
-    earlier, later = claim[one], claim[other]
-    replaced = (
-        (end[later] > end[earlier]) & (end[later] != undated) & (support[later] >= _LAST_WORD)
-    )
-    toll = np.isin(word[one], [family(DEAD)[0], family(INJURED)[0]])
-    return Rivals(earlier, later, replaced, replaced & toll & (value[other] > value[one]))
+    claim: Ints
+    word: Hashes
+    value: Ints
+    tally: Bools  # of those to whom something has happened, such as the dead or the freed
+
+    @staticmethod
+    def of(tokens: Tokens, owner: Ints, claims: int) -> "Figures":
+        """The first `claims` texts state the claims; each later one asserts its `owner`.
+
+        A statement gives the numbers, and the other posts more names for what they count.
+        """
+        text, word, value = counted(tokens)
+        claim = np.append(np.arange(claims), owner)[text].astype(np.int64)
+        number, first = factorize(mix(claim, value))
+        passages = Passages.of(tokens)
+        deeds = passages.stems(np.flatnonzero(among(passages.roles, "PK")))
+        deeds = np.append(deeds, [family(DEAD)[0], family(INJURED)[0]])
+        tally = 2 * np.bincount(number, positions(word, deeds) >= 0) >= np.bincount(number)
+
+        rows = np.flatnonzero(np.bincount(number, text < claims, len(first))[number])
+        rows = rows[factorize(mix(word[rows], number[rows].astype(np.int64)))[1]]
+        # "2 dead here and 3 dead there" gives no one figure.
+        thing = factorize(mix(word[rows], claim[rows]))[0]
+        rows = rows[np.bincount(thing)[thing] == 1]
+        return Figures(claim[rows], word[rows], value[rows], tally[number[rows]])
+
+    def rivals(self, profiles: Profiles, support: Floats, middle: Ints) -> Rivals:
+        """Each claim has a weight of support, half of which was in by the time `middle`."""
+        claim, value, thing = self.claim, self.value, factorize(self.word)[0]
+        best = best_in_group(thing, support[claim], int(thing.max(initial=0)) + 1, _CONTENDERS)
+        one, place = np.nonzero(best[thing] >= 0)
+        other = best[thing[one], place]
+        swap = middle[claim[one]] > middle[claim[other]]
+        one, other = np.where(swap, other, one), np.where(swap, one, other)
+
+        # A claim that gives the other's number too, for whatever thing, does not contradict it.
+        differ = positions(mix(claim[other], value[one]), mix(claim, value)) < 0
+        low, high = np.minimum(value[one], value[other]), np.maximum(value[one], value[other])
+        rows = np.flatnonzero(differ & (self.tally[one] | (high <= _MOST_APART * low)))
+        rows = rows[factorize(claim[one[rows]] << 32 | claim[other[rows]])[1]]
+        rows = rows[profiles.similarity(claim[one[rows]], claim[other[rows]]) >= _SAME_SUBJECT]
+        one, other = one[rows], other[rows]
+        earlier, later = claim[one], claim[other]
+        toll = self.tally[one]
+        rose = toll & (value[other] > value[one])
+        # A toll seldom falls: a lower one is more often late news, or of another incident.
+        needed = np.maximum(_LAST_WORD, support[earlier] * np.where(toll & ~rose, 1, _BACKING))
+        replaced = (middle[later] > middle[earlier]) & (support[later] >= needed)
+        return Rivals(earlier, later, replaced, replaced & rose)
