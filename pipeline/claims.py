@@ -19,7 +19,7 @@ from .copies import Copies
 from .corpus import Corpus, Each
 from .digest import NO_TIME
 
-SIMILARITY = {"default": 0.13, "paper": 0.25}
+SIMILARITY = {"default": 0.15, "paper": 0.175}
 _CHECKABLE = 0.5  # the least `worth` of a post that states a claim
 _CHECKABLE_REPLY = 0.9
 _CHECKABLE_DISPUTED = 0.2
@@ -63,12 +63,10 @@ def find_topics(
     founds = eligible & _states_claim(corpus, size)
     posts = founds | eligible & ~corpus.is_reply
     texts = np.flatnonzero(_texts_of(corpus, posts))
-    stream = Stream(
-        content.take(texts), _hours(corpus, texts), _texts_of(corpus, founds)[texts]
-    )
+    stream = Stream(content.take(texts), _hours(corpus, texts), _texts_of(corpus, founds)[texts])
     weights = term_weights(stream.sets, kinds)
     # In a handful of texts no word stands out as common, so more of them must be shared.
-    threshold *= 1 + 2 * _FEW_TEXTS / (_FEW_TEXTS + len(texts))
+    threshold *= 1 + _FEW_TEXTS / (_FEW_TEXTS + len(texts))
     return _topics(corpus, posts, *cluster_texts(stream, weights, threshold, runner))
 
 
@@ -106,7 +104,11 @@ def _states_claim(corpus: Corpus, size: Ints) -> Bools:
     disputed = np.zeros(len(worth) + 1, np.bool_)
     disputed[corpus.parent[corrects]] = True
     of_reply = (worth >= _CHECKABLE_REPLY) & (size >= _REPLY_TERMS) & ~corrects
-    return np.where(corpus.is_reply, of_reply, worth >= np.where(corrects | disputed[:-1], _CHECKABLE_DISPUTED, _CHECKABLE))
+    return np.where(
+        corpus.is_reply,
+        of_reply,
+        worth >= np.where(corrects | disputed[:-1], _CHECKABLE_DISPUTED, _CHECKABLE),
+    )
 
 
 def _texts_of(corpus: Corpus, posts: Bools) -> Bools:

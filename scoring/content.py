@@ -47,7 +47,7 @@ fur ist mit nach sich sie sind uber und vom von wir wird wurde zu zum zur
 о об он она они от по под после при с со так то у уже что это я
 الى التي الذي ان او بعد بين ثم على عن في قد كان لا لم ما مع من هذا هذه هو هي و
 """
-_HIRAGANA = r"^\p{Hiragana}+$"  # alone, it spells Japanese particles and endings
+_PARTICLES = r"^\p{Hiragana}+$|[的了]"  # of Japanese and Chinese
 # Stemmers for the scripts that name their language, by the first byte of their letters.
 _STEMMERS = {"russian": (0xD0, 0xD1), "arabic": (0xD8, 0xD9)}
 _FIGURES = 1 << 32  # a figure's hash is its value's bits, so that it can be told from a word's
@@ -74,7 +74,7 @@ def word_sets(tokens: Tokens) -> tuple[Terms, Hashes]:
 def content_sets(tokens: Tokens, negated: Bools) -> tuple[Terms, Hashes]:
     """Each text's content terms. `negated` marks the tokens that a negation covers."""
     keep = _is_word(tokens) & (positions(tokens.word_hash, _empty_words()) < 0)
-    keep &= ~np.asarray(pc.match_substring_regex(tokens.vocabulary, _HIRAGANA))
+    keep &= ~np.asarray(pc.match_substring_regex(tokens.vocabulary, _PARTICLES))
     return term_sets(tokens.offsets, tokens.words, _term_hashes(tokens), keep, negated)
 
 

@@ -10,20 +10,23 @@ from .tokens import CAPITALISED, HASHTAG, NUMBER, UPPER, Tokens
 
 # What makes a post a worse statement of its claim, and by how much.
 _FLAWS = {
-    r"(…|\.\.\.)\W*(https?:\S*\s*|#\S+\s*)*$|\bht?t?p?s?:?/?/?t?\.?c?o?/?$": 1.0,  # cut off
-    r"\?": 0.5,
-    r"^\W*(RT\b|MT\b|@)": 0.3,
+    r"(…|\.\.\.)[\s\pP]*([#@]\S+\s*)*$|\bht(t|tps?:?/?)?$": 1.0,  # cut off
+    r"[?¿؟\x{FF1F}]": 0.5,
+    r"^[\s\pP]*(RT|MT)\b|^\.?@": 0.3,
     r"([#@]\w+[^#@]*){4}": 0.3,
-    r"^[^a-z]*[A-Z]{4}[^a-z]*(https?:\S*\s*)*$": 0.2,  # all capitals
+    r"^\P{Ll}*\p{Lu}{4}\P{Ll}*$": 0.2,  # all capitals
     r"\b(I|[Mm]y|[Ww]e|[Yy]our?)\b|!": 0.2,
-    r"(?s)^.{400}": 0.5,
 }
+_LONG = 400  # characters
 
 
 def flaws(texts: pa.Array) -> Floats:
     """0 for a whole, plain sentence; more for one that is cut off, asks, shouts or chats."""
-    found = [np.asarray(pc.match_substring_regex(texts, pattern)) for pattern in _FLAWS]
-    return np.array(list(_FLAWS.values())) @ np.array(found)
+    words = pc.replace_substring_regex(texts, r"https?://[^\s…]*", "")
+    total = 0.5 * (np.asarray(pc.utf8_length(words)) > _LONG)
+    for pattern, cost in _FLAWS.items():
+        total += cost * np.asarray(pc.match_substring_regex(words, pattern))
+    return total
 
 
 def spellings(tokens: Tokens, texts: Bools) -> tuple[Hashes, Ints]:

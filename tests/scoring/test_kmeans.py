@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+
+from truthsift.scoring.kmeans import Vectors, cluster, nearest
+from truthsift.scoring.terms import Terms
+from truthsift.scoring.weights import burstiness
+
+
+def terms_of(sets):
+    entries = [2 * term for terms in sets for term in sorted(terms)]
+    return Terms(np.cumsum([0, *map(len, sets)]), np.array(entries, np.int32))
+
+
+def vectors(sets, weights, hours=None):
+    return Vectors.of_texts(
+        terms_of(sets), weights, np.zeros(len(sets)) if hours is None else hours
+    )
+
+
+def even_weights(terms, names=(), figures=()):
+    weights = np.zeros((terms, 3), np.float32)
+    weights[:, 0], weights[list(names), 1], weights[list(figures), 2] = 1, 1, 1
+    return weights
+
+
+def similarity(text, members, weights):
+    """docs/claims.md, on dense rows whose last column is the hour."""
+    centroid = np.mean(members, axis=0)
+    apart, text, centroid = abs(text[-1] - centroid[-1]), text[:-1], centroid[:-1]
+    shared, either = np.minimum(text, centroid) @ weights, np.maximum(text, centroid) @ weights
+    fewer = np.minimum(text @ weights, centroid @ weights)
+    _, names, figures = (fewer - shared) / np.maximum(fewer, 1)
+    nearness = (1 + 1 / (1 + apart / 2)) / 2
+    return shared[0] / either[0] * (1 - 0.8 * names) * (1 - figures) ** 2 * nearness
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_equals_measuring_every_centroid(seed):
+    rng, threshold, terms = np.random.default_rng(seed), 0.16, 30
+    weights = even_weights(terms, rng.choice(terms, 4), rng.choice(terms, 2))
+    weights[:, 0] = rng.uniform(0.5, 2, terms)
+    themes = rng.random((3, terms)) < 0.3
+    used = themes[rng.integers(3, size=60)] ^ (rng.random((60, terms)) < 0.04)
+    rows = np.column_stack([used, np.sort(rng.uniform(0, 3, len(used)))])
+
+    clusters, expected = [], []
+    for row in rows:
+        near = [similarity(row, members, weights) for members in clusters]
+        if max(near, default=0) < threshold:
+            clusters.append([])
+            near.append(1)
+        expected.append(np.argmax(near))
+        clusters[expected[-1]].append(row)
+    items = vectors([np.flatnonzero(row) for row in used], weights, rows[:, -1])
+    labels, centroids = cluster(items, weights, threshold)
+    assert labels.tolist() == expected
+    assert centroids.members.tolist() == [len(members) for members in clusters]
+
+    every = np.array([[similarity(row, members, weights) for members in clusters] for row in rows])
+    moved, near = nearest(items, labels, centroids, weights, threshold)
+    best = np.where(every.max(axis=1) >= threshold, every.argmax(axis=1), labels)
+    assert moved.tolist() == best.tolist()
+    np.testing.assert_allclose(near, every[np.arange(len(rows)), best], atol=1e-5)
+
+
+def test_similarities_worked_by_hand():
+    weights = even_weights(10, names=[6, 7], figures=[8, 9])
+    _, centroids = cluster(vectors([[0, 1, 6, 8]], weights), weights, 0.01)
+    texts = [[0, 1, 6, 8], [0, 1, 6, 8], [0, 1, 2], [0, 1, 7, 8], [0, 1, 6, 9], [2, 3]]
+    items = vectors(texts, weights, np.array([0, 2, 0, 0, 0, 0.0]))
+    labels, near = nearest(items, np.full(6, -1), centroids, weights, 0.01)
+    assert labels.tolist() == [0, 0, 0, 0, -1, -1]
+    np.testing.assert_allclose(near, [1, 0.75, 2 / 5, 3 / 5 * 0.2, 0, 0], atol=1e-6)
+
+
+def test_a_cluster_is_found_by_its_rare_terms_among_thousands_that_share_the_rest():
+    count = 3000
+    weights = even_weights(10 + 2 * count)
+    weights[:10, 0] = 0.01
+    sets = [[*range(10), 10 + 2 * index, 11 + 2 * index] for index in range(count)]
+    labels, _ = cluster(vectors(sets + sets, weights), weights, 0.2)
+    assert labels.tolist() == [*range(count)] * 2
+
+
+def test_a_full_centroid_keeps_its_most_used_terms():
+    weights = even_weights(1000)
+    sets = [[0, 1, 2, 3, 4, 5 + index] for index in range(900)]
+    labels, centroids = cluster(vectors(sets, weights), weights, 0.3)
+    assert not labels.any()
+    assert sorted(centroids.terms[centroids.counts == 900]) == [0, 1, 2, 3, 4]
+
+
+def test_a_burst_counts_for_more_than_as_many_scattered_uses():
+    scattered = set(np.random.default_rng(0).choice(2000, 100, replace=False))
+    sets = [[0] + [1] * (index in scattered) + [2] * (500 <= index < 600) for index in range(2000)]
+    everywhere, by_chance, burst, unused = burstiness(terms_of(sets), 4)
+    assert (everywhere, by_chance, unused) == pytest.approx((1, 1, 1), abs=0.3)
+    assert burst == 10
