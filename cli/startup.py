@@ -15,15 +15,19 @@ def prepare(say: Callable[[str], None]) -> None:
 
 def _spare_pandas() -> None:
     """Arrow imports pandas, which a run does not use, to see whether its arguments come from it."""
-    if "pandas" in sys.modules:
-        return
-    sys.modules["pandas"] = None  # type: ignore[assignment]
+
+    class NoPandas:
+        def find_spec(self, name: str, *_: object) -> None:
+            if name == "pandas":
+                raise ImportError(name)
+
+    sys.meta_path.insert(0, finder := NoPandas())  # type: ignore[arg-type]
     try:
         import pyarrow
 
         pyarrow.array([])
     finally:
-        del sys.modules["pandas"]
+        sys.meta_path.remove(finder)  # type: ignore[arg-type]
 
 
 def _announce_compiling(say: Callable[[str], None]) -> None:
