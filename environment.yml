@@ -1,4 +1,5 @@
-# conda env create -f environment.yml, from this folder. conda-forge supplies every dependency.
+# conda env create -f environment.yml, from this folder.
+# pip adds PyStemmer: the models need the stems of version 3, which conda-forge lacks.
 name: truthsift
 channels:
   - conda-forge
@@ -23,7 +24,6 @@ dependencies:
   - platformdirs>=4
   - polars>=1.40
   - pyarrow>=23
-  - pystemmer>=3
   - rich>=13.8
   - scikit-learn>=1.7
   - scipy>=1.14
