@@ -84,7 +84,7 @@ def _cover(offsets: Ints, roles: Array, marks: Array, covered: Bools) -> None:
         cue = supposed = carried = False
         previous = _STOP  # the last role, fillers aside
         for at in range(start, last + 1):
-            role = np.int64(roles[np.uint64(at)])
+            role = int(roles[np.uint64(at)])
             if role == _COLON and at < last and marks[at] & marks[at + 1] & JOINED:
                 role = _FILLER  # a hyphen
             if role == _CONTENT:

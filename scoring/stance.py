@@ -71,19 +71,12 @@ def judge_pairs(
     `weights` has one matrix for posts that stand alone and one for replies. Training passes
     `features`, which then receives each pair's row.
     """
-    post, claim, parent = (np.require(rows, np.int32, "CW") for rows in pairs)
+    indices = [_typed(rows, np.int32) for rows in (*pairs, terms.entries)]
     columns = scores.logits, scores.worth, scores.correction, scores.foreign, rarity, weights
-    probabilities = np.empty((len(post), len(STANCES)), np.float32)
-    _judge(
-        post,
-        claim,
-        parent,
-        np.require(terms.offsets, np.int64, "CW"),
-        np.require(terms.entries, np.int32, "CW"),
-        *(np.require(column, np.float32, "CW") for column in columns),
-        np.zeros((1, PAIR_FEATURES), np.float32) if features is None else features,
-        probabilities,
-    )
+    numbers = [_typed(column, np.float32) for column in columns]
+    features = np.zeros((1, PAIR_FEATURES), np.float32) if features is None else features
+    probabilities = np.empty((len(pairs[0]), len(STANCES)), np.float32)
+    _judge(*[*indices, _typed(terms.offsets, np.int64), *numbers, features, probabilities])
     return probabilities
 
 
@@ -93,13 +86,18 @@ def attitude(probabilities: Floats) -> Floats:
     return np.where(takes_side, probabilities[:, SUPPORT] - probabilities[:, DENY], np.float32(0))
 
 
+def _typed(array: Array, kind: type) -> Array:
+    """The one layout that the kernel is compiled for."""
+    return np.require(array, kind, ["C", "W"])
+
+
 @njit(cache=True, nogil=True)
 def _judge(
     posts: Ints,
     claims: Ints,
     parents: Ints,
-    offsets: Ints,
     entries: Ints,
+    offsets: Ints,
     logits: Floats,
     worth: Floats,
     correction: Floats,

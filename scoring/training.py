@@ -153,7 +153,7 @@ class _Head:
         matrix, labels, weight = matrix[rows], self.labels[rows], self.weight[rows]
         totals = np.bincount(labels, weight, len(self.values))
         if not totals.all():
-            scarce = self.values[totals.argmin()]
+            scarce = self.values[int(totals.argmin())]
             raise InputError(f"too few examples to learn {self.name}: add some labelled {scarce}")
         own = diags_array(scales, format="csr")[np.unique(matrix.indices)]
         basis = vstack([own, csr_array(np.atleast_2d(earlier) * _EARLIER_SCALE)])

@@ -1,0 +1,97 @@
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pytest
+from sklearn.metrics import f1_score
+
+from truthsift.data.errors import InputError
+from truthsift.data.tables import Column, read_table
+from truthsift.pipeline.training import (
+    predictions,
+    read_examples,
+    stance_examples,
+    train,
+    train_to_folder,
+)
+from truthsift.scoring.text_models import ASSETS, HEDGED, TextModels
+from truthsift.scoring.tokens import tokenize
+from truthsift.scoring.training import predict
+
+EVENT = "sydneysiege"
+
+
+@pytest.fixture(scope="module")
+def examples(shared):
+    return read_examples(shared / "data")
+
+
+@pytest.fixture(scope="module")
+def without_event(examples):
+    return train(examples, [EVENT])
+
+
+def test_the_shipped_models_are_what_training_gives(examples):
+    """If this fails, run `truthsift train --data DIR --out scoring/assets`."""
+    rebuilt, shipped = (predict(each, examples) for each in (train(examples), TextModels.load()))
+    assert np.abs(rebuilt[0] - shipped[0]).max() < 0.02
+    for name, values in vars(rebuilt[1]).items():
+        assert np.abs(values - getattr(shipped[1], name)).max() < 0.02
+
+
+def test_a_left_out_event_leaves_no_trace_and_order_does_not_matter(
+    shared, examples, without_event
+):
+    posts = shared / f"data/pheme/{EVENT}.jsonl.gz"
+    ids = read_table(posts, [Column("id")])["id"]
+    others = examples.filter(pc.invert(pc.is_in(examples["id"], ids)))
+    others = others.filter(pc.not_equal(others["event"], EVENT))
+    shuffled = others.take(np.random.default_rng(0).permutation(len(others)))
+    assert train(shuffled).fingerprint == without_event.fingerprint
+
+
+def test_stance_on_a_left_out_event(shared, without_event):
+    gold = stance_examples(shared / "data/rumoureval2019")
+    found = predictions(without_event, gold.filter(pc.equal(gold["event"], EVENT))).to_pydict()
+    assert f1_score(found["stance"], found["predicted"], average="macro") > 0.52
+    assert f1_score(found["stance"], found["predicted"], labels=["deny"], average="macro") > 0.28
+
+
+def test_every_model_labelled_post_is_used(examples):
+    labelled = len((ASSETS / "model-labelled.csv").read_text().splitlines()) - 1
+    assert len(examples) - examples["id"].null_count == labelled + 6484
+
+
+def test_own_labels_adapt_one_model_and_keep_the_rest(truthsift, tmp_path):
+    things = ["pier", "dam", "tower", "bridge", "roof", "wall"]
+    rows = [f"idk the {thing} fell;Yes\nthe {thing} fell;NO" for thing in things] * 5
+    (tmp_path / "mine.csv").write_text("\n".join(["Text;Hedged", *rows]))
+    done = truthsift("train", tmp_path / "mine.csv", "--out", tmp_path / "models")
+    assert done.returncode == 0, done.stderr
+    assert "hedged: 60 examples" in done.stdout
+
+    mine, shipped = TextModels.load(tmp_path / "models"), TextModels.load()
+    assert np.flatnonzero((mine.weights != shipped.weights).any(axis=0)).tolist() == [HEDGED]
+    assert (mine.pair_weights == shipped.pair_weights).all()
+    tokens = tokenize(pa.array(["idk the mast fell", "the mast reportedly fell", "the mast fell"]))
+    assert shipped.score(tokens).uncertainty[0] < 0.5
+    assert (mine.score(tokens).uncertainty > 0.5).tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("content", "leave_out", "message"),
+    [
+        ("text,note\na,b", [], "no column of labels"),
+        ("text,claim,stance\na,b,deny\nc,d,agree", [], "line 3: stance must be support, deny"),
+        ("text,stance\na,deny", [], "line 2: a stance needs a claim"),
+        ("text,hedged\na,perhaps", [], "line 2: hedged must be yes, no"),
+        ("text,hedged\na,1\n,0", [], "line 3: the text is empty"),
+        ("text,hedged\na,1\nb,1", [], "too few examples to learn hedged: add some labelled no"),
+        ("text,hedged,event\na,1,flood", ["fire"], "no event 'fire' to leave out; there are flood"),
+        ("text,hedged,event\na,1,flood", ["flood"], "no labelled example is left"),
+    ],
+)
+def test_unusable_labels_are_refused(tmp_path, content, leave_out, message):
+    (tmp_path / "mine.csv").write_text(content)
+    with pytest.raises(InputError, match=message):
+        train_to_folder(tmp_path / "models", None, [tmp_path / "mine.csv"], leave_out)
+    assert not (tmp_path / "models").exists()
