@@ -72,11 +72,13 @@ def judge_pairs(
     `features`, which then receives each pair's row.
     """
     indices = [_typed(rows, np.int32) for rows in (*pairs, terms.entries)]
+    offsets = _typed(terms.offsets, np.int64)
     columns = scores.logits, scores.worth, scores.correction, scores.foreign, rarity, weights
     numbers = [_typed(column, np.float32) for column in columns]
     features = np.zeros((1, PAIR_FEATURES), np.float32) if features is None else features
     probabilities = np.empty((len(pairs[0]), len(STANCES)), np.float32)
-    _judge(*[*indices, _typed(terms.offsets, np.int64), *numbers, features, probabilities])
+    arguments: list[Array] = [*indices, offsets, *numbers, features, probabilities]
+    _judge(*arguments)
     return probabilities
 
 
