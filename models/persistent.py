@@ -4,18 +4,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..data.arrays import Bools, Ints
 from .baselines.markov import TableWeightedCADTD
 from .copy_aware import CopyAware
 from .method import Truths
 from .observations import Observations
 
+_SURE = 0.99
+
 
 @dataclass(kw_only=True)
 class CopyAwareCADTD(TableWeightedCADTD):
-    """Each interval is first resolved alone. An object is then decoded over time, with copiers
-    counted once, if its value lasted through at least half of its steps or if more is known of it.
+    """Each interval is first resolved alone. CA-DTD, with copiers counted once, then decides the
+    objects that have constraints or a complementary source, and the unsure intervals of those whose
+    value lasted through at least half of their steps.
 
-    Where values seldom last, the neighbouring intervals only lend weight to the stale sources.
+    Where values seldom last, the neighbouring intervals would only lend weight to stale sources.
     """
 
     def estimate(self, observations: Observations) -> Truths:
@@ -23,22 +27,33 @@ class CopyAwareCADTD(TableWeightedCADTD):
         truths = alone.estimate(observations)
         self.claim_weights_ = alone.claim_weights_
         facts, owner = observations.facts, observations.cell_object
-        steps = np.flatnonzero(owner[1:] == owner[:-1])
-        lasted = truths.values[steps] == truths.values[steps + 1]
-        size = int(owner[-1]) + 1
-        followed = np.bincount(owner[steps], 2.0 * lasted - 1, size) >= 0
-        followed &= (np.bincount(owner) > 1) & (observations.numbers is None)
-        followed[[code for code in self.known.domains if code < size]] = True
-        followed[observations.object[np.isin(observations.source, self.known.complementary)]] = True
-        cells = followed[owner]
-        if not cells.any():
+        chosen = self._informed(observations)[owner]
+        if observations.numbers is None:
+            chosen |= _lasting(owner, truths.values)[owner] & (truths.probabilities < _SURE)
+        if not chosen.any():
             return truths
 
-        last_words = replace(observations.take(facts.row), weight=alone.claim_weights_)
-        decoded = super().estimate(last_words.take(cells[facts.claim_cell]))
-        truths.values[cells], truths.probabilities[cells] = decoded.values, decoded.probabilities
+        followed = (np.bincount(owner, chosen) > 0)[owner]
+        last_words = replace(observations.take(facts.row), weight=self.claim_weights_)
+        decoded = super().estimate(last_words.take(followed[facts.claim_cell]))
+        truths.values[chosen] = decoded.values[chosen[followed]]
+        truths.probabilities[chosen] = decoded.probabilities[chosen[followed]]
         if truths.numbers is not None and observations.numbers is not None:
-            truths.numbers[cells] = observations.numbers[decoded.values]
+            truths.numbers[chosen] = observations.numbers[truths.values[chosen]]
         if not decoded.convergence.converged:
             truths.convergence = decoded.convergence
         return truths
+
+    def _informed(self, observations: Observations) -> Bools:
+        from_outlets = np.isin(observations.source, self.known.complementary)
+        covered = np.bincount(observations.object, from_outlets) > 0
+        return covered | np.isin(np.arange(len(covered)), list(self.known.domains))
+
+
+def _lasting(owner: Ints, values: Ints) -> Bools:
+    steps = np.flatnonzero(owner[1:] == owner[:-1])
+    lasted = values[steps] == values[steps + 1]
+    intervals = np.bincount(owner)
+    return (intervals > 1) & (
+        2 * np.bincount(owner[steps], lasted, len(intervals)) >= intervals - 1
+    )

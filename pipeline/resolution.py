@@ -77,7 +77,7 @@ def resolve(
 
     folder = Path(out or tempfile.mkdtemp(prefix="truthsift-"))
     with replacing(folder) as draft:
-        write_table(draft, "truths", _truths(coded, estimator))
+        write_table(draft, "truths", truths_table(coded, estimator))
         write_table(draft, "sources", _sources(coded, estimator))
         write_record(draft, _record(table, coded, estimator, settings))
     result = Result(folder)
@@ -113,7 +113,7 @@ def _inform(
     return coded
 
 
-def _truths(coded: CodedTable, estimator: Method) -> pa.Table:
+def truths_table(coded: CodedTable, estimator: Method) -> pa.Table:
     observations, unknown = coded.observations, estimator.values_ < 0
     facts = observations.facts
     columns = {"object": coded.objects.take(observations.cell_object)}

@@ -1,4 +1,6 @@
 import csv
+from dataclasses import dataclass
+from typing import ClassVar
 
 import pandas as pd
 import polars as pl
@@ -11,6 +13,7 @@ from truthsift.data.simulation import simulate
 from truthsift.evaluation.api import evaluate
 from truthsift.evaluation.labels import read_labels
 from truthsift.evaluation.sheet import export_sheet
+from truthsift.models.method import Beliefs, StaticMethod
 from truthsift.pipeline.api import run
 
 
@@ -58,15 +61,43 @@ def test_corrections_are_reported_apart(event, result):
     assert rows["corrections"]["threads"] + rows["no corrections"]["threads"] == len(labels)
 
 
-def test_the_papers_protocol_takes_each_baseline_at_its_best(event, result):
-    def rows(protocol):
-        names = ["truthfinder,catd", "2-estimates"]
-        return overall(evaluate(result, event, methods=names, protocol=protocol, resamples=0))
+@dataclass(kw_only=True)
+class Contrary(StaticMethod):
+    """The vote upside down, unless tuned."""
 
-    usual, best = rows("default"), rows("paper")
-    tuned = [name for name in best if "=" in best[name]["parameters"]]
-    assert tuned
-    assert all(best[name]["mcc"] > usual[name]["mcc"] for name in tuned)
+    power: float = -1.0
+    grid: ClassVar = {"power": (-1.0, 1.0)}
+
+    def weigh(self, observations):
+        Contrary.claims_seen = len(observations.cell_object)
+        return Beliefs(observations.facts.votes**self.power)
+
+
+def test_the_papers_protocol_tunes_baselines_on_the_labelled_claims_alone():
+    # Three sources against one on each claim, rightly on the four that are labelled.
+    posts = pd.DataFrame(
+        {
+            "id": f"{claim}-{source}",
+            "source": f"s{source}",
+            "text": f"report {source} on story {claim}",
+            "claim": f"story {claim}",
+            "attitude": (-1) ** (claim + (source == 0)),
+        }
+        for claim in range(6)
+        for source in range(4)
+    )
+    result, name = run(posts), f"{__name__}:Contrary"
+    labels = pd.DataFrame({"post_id": ["0-1", "1-1", "2-1", "3-1"], "label": [1, 0, 1, 0]})
+
+    def scores(protocol):
+        return overall(evaluate(result, labels, methods=[name], protocol=protocol, resamples=0))
+
+    usual = scores("default")[name]
+    assert Contrary.claims_seen == 6
+    best = scores("paper")[name]
+    assert Contrary.claims_seen == 4
+    assert best["parameters"] == "power=1.0"
+    assert (usual["mcc"], best["mcc"]) == (-1, 1)
 
 
 def test_methods_are_compared_on_timelines_without_touching_the_events_folder(event):
