@@ -39,10 +39,10 @@ class Corroboration(Estimator):
     The first four defaults are what `evaluation.verdict_fit` gives on PHEME's five events.
     """
 
-    bias: float = 0.4
-    support_weight: float = 0.5
-    denial_weight: float = 1.1
-    superseded_weight: float = 0.6
+    bias: float = 0.54
+    support_weight: float = 0.59
+    denial_weight: float = 1.45
+    superseded_weight: float = 1.47
     prior_strength: float = 4.0  # how many reports a source's prior is worth
     max_iter: int = 100
     tol: float = 1e-3

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.arrays import Array, Bools, Floats, Ints
+from ..data.arrays import Bools, Floats, Ints
 from ..data.grouping import factorize, group_order, lookup, positions
 from ..data.hashing import mix
 from ..deploy.runner import Runner
@@ -32,12 +32,12 @@ class DefaultMethod(Corroboration):
     """Corroboration, with how posts are read for it. Each of these at 0 turns its signal off."""
 
     correction_weight: float = 1.0  # of posts that negate a claim's own words
-    reply_discount: float = 0.8  # of replies that only agree, or answer another reply
-    early_discount: float = 0.75  # of a denial that every assertion came after
+    reply_discount: float = 0.7  # of replies that only agree, or answer another reply
+    early_discount: float = 0.9  # of a denial that every assertion came after
     echo_discount: float = 1.0  # of posts that share a link, a line, an agency or a group
     account_weight: float = 1.0  # of account facts in a source's prior
-    true_from: float = 0.8
-    false_up_to: float = 0.4
+    true_from: float = 0.85
+    false_up_to: float = 0.35
 
 
 @dataclass(frozen=True)
@@ -144,8 +144,9 @@ def _by_place(
     aside = reply & lookup(corpus.is_reply, corpus.parent, False)[origin]
     direct = reply & ~aside & ~scored.copy
     replies = np.bincount(scored.posts.claim[direct] + 1, minlength=scored.claims + 1)[1:]
-    # Any busy thread draws a few replies that read as denials.
-    denying = np.where(aside[own.post], 0, 1 / (1 + replies[own.claim] / _ARGUMENT))
+    # Any busy thread draws a few replies that read as denials, but few that plainly correct.
+    plain = np.minimum(2 * scored.texts.scores.correction[corpus.text[own.post]], 1)
+    denying = np.where(aside[own.post], 0, plain / (1 + replies[own.claim] / _ARGUMENT))
     weight = np.where(own.credibility < 0, denying, np.where(brief[own.post], 1 - discount, 1))
     return np.where(reply[own.post] & (discount > 0), weight, 1)
 
@@ -174,9 +175,13 @@ def _echoes(scored: Scored, post: Ints, side: Ints, independent: Bools, group: I
     """For each independent report, how many on its side had the same origin before it."""
     corpus, rows = scored.corpus, np.flatnonzero(independent)
     text, source = corpus.text[post[rows]], corpus.source[post[rows]]
-    marks: list[Array] = [corpus.texts["link"][text], lookup(group, source) + 1]
+    link, denies = corpus.texts["link"][text], side[rows] % 2 == 1
+    # People who deny a report apart may all quote its words and its link.
+    shared = mix(link, side[rows].astype(np.int64) // 2)
+    link[denies] *= positions(shared[denies], shared[~denies & (link != 0)]) < 0
+    lines = corpus.texts["origin"][text].T * ~denies
     echo = np.zeros(len(post), np.int32)
-    for mark in [*marks, *corpus.texts["origin"][text].T]:
+    for mark in (link, lookup(group, source) + 1, *lines):
         marked = rows[mark != 0]
         key = mix(mark[mark != 0].astype(np.uint64), side[marked].astype(np.int64))
         code, first = factorize(key)

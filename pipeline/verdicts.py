@@ -13,6 +13,7 @@ from ..models.base import Convergence, Estimator, sigmoid
 from ..models.srtd import SRTD
 from ..models.tsc import build_tsc
 from ..scoring.accounts import account_odds
+from ..scoring.corrections import negating
 from .analyst import Analyst
 from .digest import NO_TIME, Columns
 from .event import Event
@@ -148,10 +149,12 @@ def _account_prior(scored: Scored, method: DefaultMethod) -> Floats:
 
 def _rules(method: DefaultMethod, scored: Scored, reports: Reports, rivalry: Rivalry) -> Rules:
     supporters, deniers = reports.witnesses_by_claim()
-    unlikely = method.claim_scores_ <= method.false_up_to
-    refuted, replaced = unlikely & (deniers >= _DENIERS), rivalry.superseded
+    contested = (deniers >= _DENIERS) & (method.denial_ >= 1)
+    refuted, replaced = contested & (method.claim_scores_ <= method.false_up_to), rivalry.superseded
     attested = (method.claim_scores_ >= method.true_from) & (supporters >= _WITNESSES)
-    correction = (scored.statement_scores.correction > 0.5) | rivalry.among(rivalry.correcting)
+    negates = negating(scored.texts.content.take(np.maximum(scored.stated, 0))) > 0
+    correction = scored.statement_scores.correction > np.where(negates, 0.1, 0.5)
+    correction |= rivalry.among(rivalry.correcting)
     return {
         ("unverified", "a correction that is itself disputed"): refuted & correction,
         ("unverified", "denied at first, then asserted anew"): refuted & _revived(scored, reports),
@@ -161,7 +164,7 @@ def _rules(method: DefaultMethod, scored: Scored, reports: Reports, rivalry: Riv
         ("true", "well attested when posted; the toll rose later"): attested & rivalry.outgrown,
         ("true", "asserted by independent sources, and little disputed"): attested,
         ("unverified", "too few independent sources"): supporters + deniers < _WITNESSES,
-        ("unverified", "independent sources disagree"): (deniers >= _DENIERS) & (supporters > 0),
+        ("unverified", "independent sources disagree"): contested & (supporters > 0),
         ("unverified", "the evidence is not strong enough"): np.ones_like(refuted),
     }
 

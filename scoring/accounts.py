@@ -5,7 +5,7 @@ import numpy as np
 from ..data.arrays import Floats
 
 _VERIFIED = 0.8
-_FOLLOWED = 0.0
+_FOLLOWED = 0.25
 _NEW = 0.5
 _NEW_DAYS = 7
 

@@ -3,17 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow.compute as pc
 
 from ..data.arrays import Bools, Floats, Hashes, Ints
 from ..data.grouping import best_in_group, factorize, positions
 from ..data.hashing import mix
 from .numbers import counted
 from .profiles import Profiles
-from .roles import DEAD, INJURED, Passages, among, family
+from .roles import DEAD, INJURED, family
 from .tokens import Tokens
 
 _CONTENDERS = 12  # the best attested claims that count a thing; every other is compared with them
 _SAME_SUBJECT = 0.2  # the least cosine between rivals
+_NEAR = 0.95
 _MOST_APART = 10  # times; figures further apart count different things
 _LAST_WORD = 1.5  # the support that a figure needs to replace another
 _BACKING = 0.1  # and as a share of the other's
@@ -47,10 +49,7 @@ class Figures:
         text, word, value = counted(tokens)
         claim = np.append(np.arange(claims), owner)[text].astype(np.int64)
         number, first = factorize(mix(claim, value))
-        passages = Passages.of(tokens)
-        deeds = passages.stems(np.flatnonzero(among(passages.roles, "PK")))
-        deeds = np.append(deeds, [family(DEAD)[0], family(INJURED)[0]])
-        tally = 2 * np.bincount(number, positions(word, deeds) >= 0) >= np.bincount(number)
+        tally = 2 * np.bincount(number, _is_deed(tokens, text, word)) > np.bincount(number)
 
         rows = np.flatnonzero(np.bincount(number, text < claims, len(first))[number])
         rows = rows[factorize(mix(word[rows], number[rows].astype(np.int64)))[1]]
@@ -73,7 +72,9 @@ class Figures:
         low, high = np.minimum(value[one], value[other]), np.maximum(value[one], value[other])
         rows = np.flatnonzero(differ & (self.tally[one] | (high <= _MOST_APART * low)))
         rows = rows[factorize(claim[one[rows]] << 32 | claim[other[rows]])[1]]
-        rows = rows[profiles.similarity(claim[one[rows]], claim[other[rows]]) >= _SAME_SUBJECT]
+        # Figures as near as 96 and 98 are seldom so by chance.
+        alike = np.where(low >= _NEAR * high, _SAME_SUBJECT / 4, _SAME_SUBJECT)[rows]
+        rows = rows[profiles.similarity(claim[one[rows]], claim[other[rows]]) >= alike]
         one, other = one[rows], other[rows]
         earlier, later = claim[one], claim[other]
         toll = self.tally[one]
@@ -82,3 +83,11 @@ class Figures:
         needed = np.maximum(_LAST_WORD, support[earlier] * np.where(toll & ~rose, 1, _BACKING))
         replaced = (middle[later] > middle[earlier]) & (support[later] >= needed)
         return Rivals(earlier, later, replaced, replaced & rose)
+
+
+def _is_deed(tokens: Tokens, text: Ints, word: Hashes) -> Bools:
+    """Whether each counted word tells what happened, as "freed" does and "scenes" does not."""
+    at = np.flatnonzero(np.asarray(pc.ends_with(tokens.vocabulary, "ed"))[tokens.words])
+    past = mix(tokens.stem_hash[tokens.words[at]], np.searchsorted(tokens.offsets, at, "right") - 1)
+    toll = np.isin(word, [family(DEAD)[0], family(INJURED)[0]])
+    return toll | (positions(mix(word, text.astype(np.int64)), past) >= 0)
