@@ -25,7 +25,14 @@ _RIDGE = 2.0
 
 def fit_parameters(events: Sequence[HeldOut], **parameters: Any) -> dict[str, Any]:
     """The `parameters` of a run, fitted to `events` and to nothing else."""
-    return parameters | fit_coefficients([labelled_signals(e, **parameters) for e in events])
+    return fit_coefficients([labelled_signals(e, **parameters) for e in events]) | parameters
+
+
+def left_out_parameters(events: Sequence[HeldOut], **parameters: Any) -> list[dict[str, Any]]:
+    """For each event, the `parameters` fitted to all the others."""
+    found = [labelled_signals(event, **parameters) for event in events]
+    others = (found[:index] + found[index + 1 :] for index in range(len(found)))
+    return [fit_coefficients(rest) | parameters for rest in others]
 
 
 def labelled_signals(event: HeldOut, **parameters: Any) -> pl.DataFrame:

@@ -44,6 +44,7 @@ class DefaultMethod(Corroboration):
 class Testimony:
     reports: Reports
     corrects: Bools  # for each report, whether its post negates the claim's own words
+    negative: Bools  # for each claim, whether its statement denies or corrects something
     profiles: Profiles
     group: Ints  # for each named source, the accounts that it posts in concert with, or -1
 
@@ -72,12 +73,17 @@ def weigh(
     profiles = Profiles.of(scored.texts.content, text, claim, scored.claims)
     index = CorrectionIndex.of(profiles, np.bincount(claim, minlength=scored.claims))
     unread = fixed | lookup(analyst.sources("ignored"), corpus.source, False)
-    post, claim, strength = _corrections(scored, index, unread, runner)
+    negates = negating(scored.texts.content) > 0
+    post, claim, strength = _corrections(scored, index, negates[corpus.text] & ~unread, runner)
     strength = np.minimum(strength * method.correction_weight, 1)
     post, claim, strength = (column[strength >= _FAINT] for column in (post, claim, strength))
 
     said = own.credibility * _by_place(scored, own, origin, reply, brief, method.reply_discount)
     post, claim, said, corrects = _with_corrections(own, said, post, claim, strength)
+    # Under "X did not happen", a post that negates too most likely agrees.
+    negative = _negative(scored)
+    agrees = negative[claim] & (said < 0) & negates[corpus.text[post]] & ~fixed[post]
+    post, claim, said, corrects = (column[~agrees] for column in (post, claim, said, corrects))
     independent = (scored.posts.independence[post] >= DOUBTFUL) & ((said < 0) | ~brief[post])
 
     group = groups_in_concert(scored, own)
@@ -93,7 +99,7 @@ def weigh(
     said[timed] *= 1 - min(method.early_discount, 1) * later[timed]
     kept = (said > 0) | (said <= -_FAINT) | ((said < 0) & (fixed[post] | ~independent))
     reports = Reports.on(scored, post[kept], claim[kept], said[kept], independent[kept])
-    return Testimony(reports, corrects[kept], profiles, group)
+    return Testimony(reports, corrects[kept], negative, profiles, group)
 
 
 def share_so_far(claim: Ints, weight: Floats, claims: int) -> Floats:
@@ -119,13 +125,20 @@ def _fixed(scored: Scored) -> Bools:
     return fixed | (scored.corpus.is_repost & fixed[scored.family])
 
 
+def _negative(scored: Scored) -> Bools:
+    """A negation in passing, as in "shots fired, nobody hurt", does not make a claim negative."""
+    stated = scored.texts.content.take(np.maximum(scored.stated, 0))
+    much = negating(stated) >= np.clip(stated.sizes / 5, 1, 2)
+    return np.asarray(much | (scored.statement_scores.correction > 0.5))
+
+
 def _corrections(
-    scored: Scored, index: CorrectionIndex, unread: Bools, runner: Runner
+    scored: Scored, index: CorrectionIndex, negates: Bools, runner: Runner
 ) -> tuple[Ints, Ints, Floats]:
     """Each correcting post, a claim that it corrects, and the credibility of that."""
     texts, text, posts = scored.texts, scored.corpus.text, scored.posts
-    readable = (negating(texts.content) > 0) & (texts.scores.foreign <= 0.5)
-    candidates = np.flatnonzero(readable[text] & (posts.independence >= DOUBTFUL) & ~unread)
+    readable = (texts.scores.foreign <= 0.5)[text]
+    candidates = np.flatnonzero(negates & readable & (posts.independence >= DOUBTFUL))
     parts = np.split(candidates, range(_POSTS_PER_TASK, len(candidates), _POSTS_PER_TASK))
     tasks = ((texts.content.take(text[part]), posts.claim[part]) for part in parts)
     found = list(runner.map("corrections", tasks, index.match, total=len(parts)))
@@ -141,7 +154,8 @@ def _by_place(
 ) -> Floats:
     """How far each report is about its claim, and not part of a conversation under it."""
     corpus, discount = scored.corpus, min(discount, 1)
-    aside = reply & lookup(corpus.is_reply, corpus.parent, False)[origin]
+    to_itself = (lookup(corpus.source, corpus.parent) == corpus.source) & (corpus.source >= 0)
+    aside = reply & (lookup(corpus.is_reply, corpus.parent, False) & ~to_itself)[origin]
     direct = reply & ~aside & ~scored.copy
     replies = np.bincount(scored.posts.claim[direct] + 1, minlength=scored.claims + 1)[1:]
     # Any busy thread draws a few replies that read as denials, but few that plainly correct.

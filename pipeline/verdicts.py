@@ -13,17 +13,17 @@ from ..models.base import Convergence, Estimator, sigmoid
 from ..models.srtd import SRTD
 from ..models.tsc import build_tsc
 from ..scoring.accounts import account_odds
-from ..scoring.corrections import negating
 from .analyst import Analyst
 from .digest import NO_TIME, Columns
 from .event import Event
 from .reports import Reports
 from .rivalry import Read, Rivalry
-from .testimony import DefaultMethod, groups_in_concert, share_so_far, weigh
+from .testimony import DefaultMethod, Testimony, groups_in_concert, share_so_far, weigh
 from .textwork import Scored
 
 _WITNESSES = 3  # independent sources, without which nothing is called true
 _DENIERS = 2
+_CHECKABLE = 0.5  # the least `worth` of a statement that is called true
 _REVIVED = 1 / 3  # of a claim's support, coming after nearly all of its denials
 _DAY = 86_400e6
 _CHECKED = {"true": 1.0, "false": 0.0, "unverified": 0.5}
@@ -126,7 +126,7 @@ def _corroborate(
         method.source_reliability_,
         testimony.group,
         method.convergence_,
-        _rules(method, scored, reports, rivalry),
+        _rules(method, scored, testimony, rivalry),
         float(sigmoid(np.array(method.bias))),
         testimony.corrects,
         rivalry,
@@ -147,20 +147,22 @@ def _account_prior(scored: Scored, method: DefaultMethod) -> Floats:
     return sigmoid(method.account_weight * odds.astype(np.float64))
 
 
-def _rules(method: DefaultMethod, scored: Scored, reports: Reports, rivalry: Rivalry) -> Rules:
+def _rules(method: DefaultMethod, scored: Scored, testimony: Testimony, rivalry: Rivalry) -> Rules:
+    reports = testimony.reports
     supporters, deniers = reports.witnesses_by_claim()
     contested = (deniers >= _DENIERS) & (method.denial_ >= 1)
     refuted, replaced = contested & (method.claim_scores_ <= method.false_up_to), rivalry.superseded
     attested = (method.claim_scores_ >= method.true_from) & (supporters >= _WITNESSES)
-    negates = negating(scored.texts.content.take(np.maximum(scored.stated, 0))) > 0
-    correction = scored.statement_scores.correction > np.where(negates, 0.1, 0.5)
-    correction |= rivalry.among(rivalry.correcting)
+    correction = testimony.negative | rivalry.among(rivalry.correcting)
+    opinion = (scored.statement_scores.worth < _CHECKABLE) & (scored.statement >= 0)
+    opinion &= not scored.corpus.given.keys() & {"claim", "attitude"}
     return {
-        ("unverified", "a correction that is itself disputed"): refuted & correction,
+        ("unverified", "a denial or correction that is itself disputed"): refuted & correction,
         ("unverified", "denied at first, then asserted anew"): refuted & _revived(scored, reports),
         ("false", "denied by independent sources, and its figure was replaced"): refuted & replaced,
         ("false", "denied by independent sources"): refuted,
         ("unverified", "later reports give another figure"): replaced,
+        ("unverified", "much repeated, but it may state no checkable fact"): attested & opinion,
         ("true", "well attested when posted; the toll rose later"): attested & rivalry.outgrown,
         ("true", "asserted by independent sources, and little disputed"): attested,
         ("unverified", "too few independent sources"): supporters + deniers < _WITNESSES,
