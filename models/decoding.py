@@ -3,16 +3,20 @@
 The paper keeps one path for each state and prunes it when its hardness adds up to 1, which can
 lose the best feasible path. Here a state keeps every path that no other beats in both its score
 and its burden: the hardness that it has built up (equation 3) and the times of its last changes.
+
+Those paths can be many. A first search keeps only a few for each state. If it had to drop any,
+further searches keep all that could still end within a rising bound, and so find the best.
 """
 
 import numpy as np
 from numba import njit
 
 from ..data.arrays import Bools, Floats, Ints
-from .chain import Chains, Decoded
+from .chain import Chains
 
-MOST_PATHS = 2_000  # for one state at one step
-MOST_STORED = 30_000_000
+_FEW_PATHS, _MOST_PATHS = 32, 4_000  # for one state at one step
+_MOST_STORED = 30_000_000
+_SLACKS = 0.5 * 1.5 ** np.arange(20)
 
 
 class TooManyPaths(Exception):
@@ -20,34 +24,64 @@ class TooManyPaths(Exception):
 
 
 def decode_burdened(
-    chains: Chains, row: int, times: Ints, hardness: Floats, limits: Ints, first: int = 0
-) -> Decoded:
-    """Decode one chain. `hardness` is constraint, from, to; `limits` are (changes, intervals)."""
+    chains: Chains, row: int, times: Ints, hardness: Floats, limits: Ints, *, hindsight: bool
+) -> tuple[Ints, Ints]:
+    """One chain's best path, and the last state of the best path up to each step, as `viterbi`
+    gives them with `first=1`. Without hindsight, the first search's answer stands.
+
+    `hardness` is by constraint, from and to. `limits` are rows of (changes, within intervals).
+    """
     steps, states = chains.lengths[row], chains.start.shape[1]
-    moves = chains.moves[row]
+    emission, entry, moves = chains.emission[row, :steps], chains.entry[row], chains.moves[row]
     if not len(moves):
         moves = np.where(np.tri(states, k=-1, dtype=bool) & chains.ordered, -np.inf, 0.0)
     limits = limits[limits[:, 0] < np.minimum(limits[:, 1], steps - 1)]  # the rest cannot bind
-    path, ends = np.full(len(times), -1), np.full(len(times), -1)
-    score = _search(
-        chains.start[row],
-        chains.emission[row, :steps],
-        chains.entry[row],
-        moves,
-        chains.known[row],
-        chains.stay,
-        times,
-        hardness,
-        limits,
-        limits[:, 0].max(initial=0),
-        limits[:, 1].max(initial=0),
-        first,
-        path,
-        ends,
-    )
-    if np.isnan(score):
+    remembered, horizon = limits.max(0, initial=0)
+    changes, within = min(limits.tolist(), key=lambda n: n[0] / n[1], default=(0, 1))
+
+    def search(ceiling: Floats, width: int) -> tuple[Ints, Ints, float, bool]:
+        path, ends = np.full((2, len(times)), -1)
+        chain = chains.start[row], emission, entry, moves, chains.known[row], chains.stay
+        burdens = times, hardness, limits, remembered, horizon
+        return path, ends, *_search(*chain, *burdens, ceiling, within, width, path, ends)
+
+    unbounded = np.empty((0, 0, 0))
+    path, ends, cost, dropped = search(unbounded, _FEW_PATHS)
+    if not (hindsight and dropped):
+        return path, ends
+    if steps * states * (changes + 1) > _MOST_STORED:
         raise TooManyPaths
-    return Decoded(path, ends, np.array(score))
+    hope = _hope(emission, entry, moves, chains.stay, times, changes, within)
+    least = -(chains.start[row] + emission[0] + hope[0, :, 0]).max()
+    # The lower the cost that is allowed, the fewer the paths; any path within it holds the best.
+    for bound in [*(least + slack for slack in _SLACKS if least + slack < cost), cost + 1e-6]:
+        path, ends, found, dropped = search(
+            hope + bound if bound < np.inf else unbounded, _MOST_PATHS
+        )
+        if dropped:
+            raise TooManyPaths
+        if found < np.inf:
+            break
+    return path, ends
+
+
+def _hope(
+    emission: Floats, entry: Floats, moves: Floats, stay: float, times: Ints, most: int, within: int
+) -> Floats:
+    """A bound on what a path can still gain, by step, state and changes made in the step's period.
+
+    It ignores hardness, and limits the changes only in fixed periods, or not at all if `most` is 0.
+    """
+    hope = np.zeros((*emission.shape, most + 1))
+    away = np.where(np.eye(len(moves), dtype=bool), -np.inf, moves)
+    for t in range(len(emission) - 1, 0, -1):
+        ahead = hope[t] + emission[t][:, None]
+        best = ahead + np.maximum(stay, moves.diagonal() + entry[t])[:, None]
+        moved = ((away + entry[t])[:, :, None] + ahead).max(1)
+        spent = int(most > 0)
+        best[:, : most + 1 - spent] = np.maximum(best[:, : most + 1 - spent], moved[:, spent:])
+        hope[t - 1] = best if times[t] // within == times[t - 1] // within else best[:, :1]
+    return hope
 
 
 @njit(cache=True, nogil=True)
@@ -63,17 +97,19 @@ def _search(
     limits: Ints,
     remembered: int,
     horizon: int,
-    first: int,
+    ceiling: Floats,
+    within: int,
+    width: int,
     path: Ints,
     ends: Ints,
-) -> float:
+) -> tuple[float, bool]:
     # A path is a row: its cost, its hardness under each constraint, the times of its last changes
     # (latest first), its parent and its state. In all but the last two, lower is better.
     changed = 1 + len(hardness)
     parent = changed + remembered
     state = parent + 1
-    paths, front = np.empty((len(start), state + 1)), np.empty((MOST_PATHS + 1, state + 1))
-    begin, end, cost, winner = 0, 0, np.inf, -1
+    paths, front = np.empty((len(start), state + 1)), np.empty((width + 1, state + 1))
+    begin, end, cost, winner, dropped = 0, 0, np.inf, -1, False
     for t in range(len(emission)):
         stored, cost, winner = end, np.inf, -1
         for j in range(len(start)):
@@ -97,13 +133,22 @@ def _search(
                     feasible &= paths[old, changed + limits[z, 0] - 1] + limits[z, 1] <= times[t]
                 if not feasible:
                     continue
+                made = 0
                 for slot in range(changed, parent):
                     when = paths[old, slot - (i != j)] if t else -np.inf
                     when = times[t] if i != j and slot == changed else when
                     new[slot] = max(when, times[t] + 1 - horizon)  # older changes are all alike
+                    made += new[slot] >= times[t] - times[t] % within
+                if len(ceiling) and new[0] > ceiling[t, j, min(made, ceiling.shape[2] - 1)]:
+                    continue
                 size = _admit(front, size, parent)
-                if size > MOST_PATHS or stored * (state + 1) > MOST_STORED:
-                    return np.nan
+                if width == _MOST_PATHS and (size > width or stored * state > _MOST_STORED):
+                    return np.inf, True
+                if size > width:
+                    size, dropped, worst = width, True, width
+                    for kept in range(width):
+                        worst = kept if front[kept, 0] > front[worst, 0] else worst
+                    _copy(front[width], front[worst])
 
             if stored + size > len(paths):
                 larger = np.empty((2 * (stored + size), state + 1))
@@ -112,13 +157,13 @@ def _search(
                 paths = larger
             for kept in range(size):
                 _copy(front[kept], paths[stored])
-                if j >= first and known[t, j] and front[kept, 0] < cost:
+                if j and known[t, j] and front[kept, 0] < cost:
                     cost, winner, ends[t] = front[kept, 0], stored, j
                 stored += 1
         begin, end = end, stored
     for t in range(len(emission) - 1 if winner >= 0 else -1, -1, -1):
         path[t], winner = int(paths[winner, state]), int(paths[winner, parent])
-    return -cost
+    return cost, dropped
 
 
 @njit(cache=True, nogil=True)

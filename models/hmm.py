@@ -12,6 +12,7 @@ import numpy as np
 from numba import njit
 
 from ..data.arrays import Floats, Ints
+from ..data.errors import InputError
 from .chain import Chains
 
 MISSING = -1  # an interval with no observation; every state explains it equally well
@@ -41,13 +42,20 @@ def baum_welch(
     `prior` holds pseudo-counts. Training stops once the log-likelihood moves by less than `tol`.
     """
     trained = HMM(*(np.array(part, np.float64, order="C") for part in model))
+    if (
+        not MISSING
+        <= np.min(symbols, initial=0)
+        <= np.max(symbols, initial=0)
+        < trained.emission.shape[1]
+    ):
+        raise InputError("a symbol has no column in the emission matrix")
     counts = prior or HMM(*map(np.zeros_like, trained))
-    history = np.empty(max_iter)
+    history = np.empty(max_iter * (len(symbols) > 0))
     updates = _train(np.require(symbols, np.int64, "CW"), *trained, *counts, tol, history)
     return trained, history[:updates]
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _train(
     symbols: Ints,
     start: Floats,
@@ -64,36 +72,38 @@ def _train(
     alpha, seen = np.empty((steps, states)), np.empty((steps, states))
     beta, ahead = np.empty(states), np.empty(states)
     for update in range(len(history)):
-        history[update] = 0.0
+        history[update], product = 0.0, 1.0
         for t in range(steps):
+            total, before, symbol = 0.0, np.uint64(max(t - 1, 0)), np.uint64(symbols[t])
             for j in range(states):
-                alpha[t, j] = 0.0 if t else start[j]
-            for i in range(states if t else 0):
-                before = alpha[t - 1, i]
-                for j in range(states):
-                    alpha[t, j] += before * transition[i, j]
-            total = 0.0
+                reached = 0.0 if t else start[j]
+                for i in range(states if t else 0):
+                    reached += alpha[before, i] * transition[i, j]
+                seen[t, j] = emission[j, symbol] if symbols[t] >= 0 else 1.0
+                alpha[t, j] = reached
+                total += reached * seen[t, j]
+            scale, product = 1 / total, product * total
             for j in range(states):
-                seen[t, j] = emission[j, symbols[t]] if symbols[t] >= 0 else 1.0
-                total += alpha[t, j] * seen[t, j]
-            history[update] += np.log(total)
-            for j in range(states):
-                seen[t, j] /= total
+                seen[t, j] *= scale
                 alpha[t, j] *= seen[t, j]
+            if product < 1e-50 or t == steps - 1:  # a logarithm at each step would cost the most
+                history[update], product = history[update] + np.log(product), 1.0
 
         moved, emitted = transition_prior.copy(), emission_prior.copy()
         for i in range(states):
             beta[i] = 1.0
-        for t in range(steps - 1, -1, -1):
+        for back in range(steps):
+            t = np.uint64(steps - 1 - back)  # unsigned indices need no test for wrapping round
+            before, symbol = np.uint64(max(steps - 2 - back, 0)), np.uint64(symbols[t])
             for j in range(states):
                 ahead[j] = seen[t, j] * beta[j]
                 if symbols[t] >= 0:
-                    emitted[j, symbols[t]] += alpha[t, j] * beta[j]
+                    emitted[j, symbol] += alpha[t, j] * beta[j]
             for i in range(states if t else 0):
-                total, before = 0.0, alpha[t - 1, i]
+                total, share = 0.0, alpha[before, i]
                 for j in range(states):
                     onward = transition[i, j] * ahead[j]
-                    moved[i, j] += before * onward
+                    moved[i, j] += share * onward
                     total += onward
                 beta[i] = total
 

@@ -13,7 +13,7 @@ from ..data.arrays import Array, Bools, Floats, Ints
 from ..data.errors import InputError
 from ..data.grouping import best_in_group
 from . import constraints
-from .chain import Chains, Decoded, viterbi
+from .chain import Chains, viterbi
 from .decoding import TooManyPaths, decode_burdened
 from .tally import Tally, distinct_pairs
 from .timed import UNKNOWN, Calendar, Domain, TimedReports
@@ -89,7 +89,7 @@ class Block:
         decoded = viterbi(chains, first=1)
         for row, rules in self.rules.items():
             if rules.burdensome:
-                decoded.path[row], decoded.ends[row], _ = self._decode_burdened(chains, row)
+                decoded.path[row], decoded.ends[row] = self._burdened(chains, row, hindsight)
             if hindsight and decoded.path[row, 0] < 0 and self.sizes[row] > 1:
                 stuck = int(self.times[row, np.argmax(decoded.ends[row] < 0)])
                 raise rules.refusal(
@@ -97,11 +97,13 @@ class Block:
                 )
         return np.maximum(decoded.path if hindsight else decoded.ends, 0)
 
-    def _decode_burdened(self, chains: Chains, row: int) -> Decoded:
+    def _burdened(self, chains: Chains, row: int, hindsight: bool) -> tuple[Ints, Ints]:
         rules, padding = self.rules[row], (0, self.shape[2] - self.sizes[row])
         hardness = np.pad(rules.hardness, ((0, 0), padding, padding))
         try:
-            return decode_burdened(chains, row, self.times[row], hardness, rules.limits, first=1)
+            return decode_burdened(
+                chains, row, self.times[row], hardness, rules.limits, hindsight=hindsight
+            )
         except TooManyPaths:
             raise rules.refusal(
                 "too many paths compete to decode exactly; allow fewer changes in a shorter "

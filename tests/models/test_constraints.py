@@ -73,7 +73,7 @@ def block_of(rules, east, hours):
 
 
 @pytest.mark.parametrize("kinds", COMBINATIONS, ids="+".join)
-def test_decoding_equals_brute_force(kinds):
+def test_decoding_equals_brute_force(kinds, monkeypatch):
     rng, bound = np.random.default_rng(COMBINATIONS.index(kinds)), 0
     for trial in range(10):
         rules = [draw(kind, rng) for kind in kinds for _ in range(1 + (trial % 3 == 2))]
@@ -111,9 +111,11 @@ def test_decoding_equals_brute_force(kinds):
             best.append(max(scores, key=scores.get, default=(0,)))
         bound += len(scores) < 3**STEPS
         assert block.decode(chains, hindsight=False)[0].tolist() == [path[-1] for path in best]
-        if scores:
-            assert tuple(block.decode(chains, hindsight=True)[0]) == best[-1]
-        else:
+        for width in (1, 32):  # a first search that drops paths, and one that need not
+            monkeypatch.setattr("truthsift.models.decoding._FEW_PATHS", width)
+            if scores:
+                assert tuple(block.decode(chains, hindsight=True)[0]) == best[-1]
+                continue
             with pytest.raises(InputError, match=f"'x'.* in interval {hours[best.index((0,))]} "):
                 block.decode(chains, hindsight=True)
     assert bound >= 5

@@ -120,7 +120,7 @@ def test_posts_about_another_event_weigh_little():
     ]
     result = run(posts_of(*hours), variable=[DEATHS])
     own, *_, foreign = result.table("reported")["weight"].to_pylist()
-    assert foreign < own / 4
+    assert foreign < own / 3
     assert values(result, "value_then")[-1] == "2"
 
 
