@@ -64,7 +64,7 @@ CLAIMS = _schema(
     sources_against=pa.int64(),
     first_time=TIME,
     set_by_analyst=pa.string(),  # what a person set, such as "verdict" or "tracked"; else null
-    # What the default method's probability is made of; null under other methods.
+    # What the default's probability is made of. Other methods give the sums of credibility.
     support=pa.float64(),
     denial=pa.float64(),
     superseded=pa.bool_(),

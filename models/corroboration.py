@@ -28,6 +28,8 @@ from .base import Estimator, iterate, sigmoid
 from .tsc import BlocksInMemory, Hold, SourceBlock, fixed_point_scale, source_blocks
 
 _MOST_RELIABLE = 0.95  # such a source weighs as 19 unknown ones
+# Past this many witnesses only the proportions count: misread posts grow with the crowd too.
+_CROWD = 40.0
 _HEADROOM = 32  # so that sums of such weights still fit in 64 bits
 _LARGEST_SETTING = 1e6
 
@@ -95,7 +97,10 @@ class Corroboration(Estimator):
 def signals(support: Floats, denial: Floats, superseded: bool | Bools) -> Floats:
     """A row for each claim: what the three weights multiply, each signed to count in its favour."""
     replaced = np.broadcast_to(superseded, len(support))
-    return np.column_stack([np.log1p(support), -np.log1p(denial), -1.0 * replaced])
+    shrink = _CROWD / np.maximum(support + denial, _CROWD)
+    return np.column_stack(
+        [np.log1p(shrink * support), -np.log1p(shrink * denial), -1.0 * replaced]
+    )
 
 
 def _step(block: SourceBlock, shared: tuple[Floats, float, float]) -> tuple[SourceBlock, Ints]:

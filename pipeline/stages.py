@@ -83,7 +83,7 @@ class Stages:
                 self.runner,
             )
             self.record["prior"] = verdicts.findings.prior
-            convergence = verdicts.convergence
+            convergence = verdicts.findings.convergence
             self.record["convergence"] = vars(convergence) | {"rounds": convergence.rounds}
         with self._timed("tables"):
             tables, self.record["spread_seconds"] = build_tables(

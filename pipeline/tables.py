@@ -115,7 +115,6 @@ def _claims(
     stated = shown.of(scored.statement[~tracked], "text")
     stated = pc.replace_substring_regex(stated, r"^(?i:rt ?@\S+ )+", "")
     supporters, deniers = verdicts.findings.reports.witnesses_by_claim()
-    signals = dict.fromkeys(("support", "denial", "superseded"), pa.nulls(scored.claims))
     merged = np.isin(np.arange(scored.claims), scored.merged)
     set_by = np.select([verdicts.checked, tracked, merged], [1, 2, 3], 0)
     return _table(
@@ -133,7 +132,7 @@ def _claims(
         sources_against=deniers,
         first_time=shown.of(first, "time"),
         set_by_analyst=_named([None, "verdict", "tracked", "merged"], set_by),
-        **signals | verdicts.findings.signals,
+        **verdicts.findings.signals,
     )
 
 

@@ -1,6 +1,6 @@
 """The verdicts stage: reports to the TSC, the method's rounds, and a verdict with its reason."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -39,13 +39,12 @@ class Verdicts:
     reason: pa.Array
     checked: Bools
     trusted: Bools
-    convergence: Convergence
     findings: "Findings"
 
 
 @dataclass(frozen=True)
 class Findings:
-    """What a method made of the reports. The fields after `rules` are the default's alone."""
+    """What a method made of the reports. The fields after `signals` are the default's alone."""
 
     reports: Reports  # as it read them
     probability: Floats
@@ -53,10 +52,10 @@ class Findings:
     group: Ints
     convergence: Convergence
     rules: Rules
+    signals: Columns  # each claim's support, denial and whether it is superseded
     prior: float = 0.5  # the probability of a claim with no evidence
     corrects: Bools | None = None  # for each report, whether it negates its claim's own words
     rivalry: Rivalry | None = None
-    signals: Columns = field(default_factory=dict)
 
 
 def method_of(event: Event) -> Estimator:
@@ -90,7 +89,7 @@ def judge(
     verdict, reason = (pa.array(column).take(rule) for column in zip(*rules, strict=True))
     probability = np.select([checked, unread], [known, found.prior], found.probability)
     trusted = analyst.sources("trusted")
-    return Verdicts(probability, verdict, reason, checked, trusted, found.convergence, found)
+    return Verdicts(probability, verdict, reason, checked, trusted, found)
 
 
 def _known(scored: Scored, analyst: Analyst) -> Floats:
@@ -127,10 +126,10 @@ def _corroborate(
         testimony.group,
         method.convergence_,
         _rules(method, scored, testimony, rivalry),
+        {"support": method.support_, "denial": method.denial_, "superseded": rivalry.superseded},
         float(sigmoid(np.array(method.bias))),
         testimony.corrects,
         rivalry,
-        {"support": method.support_, "denial": method.denial_, "superseded": rivalry.superseded},
     )
 
 
@@ -200,4 +199,9 @@ def _by_threshold(method: Estimator, scored: Scored, reports: Reports, runner: R
         ("false", "its score is under the method's threshold"): ~reaches,
     }
     group = groups_in_concert(scored, reports)
-    return Findings(reports, probability, reliability, group, convergence, rules)
+    support, denial = (
+        np.bincount(reports.claim, np.maximum(side * reports.credibility, 0), scored.claims)
+        for side in (1, -1)
+    )
+    signals = {"support": support, "denial": denial, "superseded": np.zeros_like(reaches)}
+    return Findings(reports, probability, reliability, group, convergence, rules, signals)
