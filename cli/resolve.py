@@ -1,5 +1,6 @@
 """`truthsift resolve`: the true values in a table of conflicting ones."""
 
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -33,7 +34,11 @@ def resolve(
         Option(help="Choose among the values given, or average them as measurements."),
     ] = "auto",
     interval: Annotated[
-        str | None, Option(help="Such as 15m or 1d.", show_default="the table's own step")
+        str | None,
+        Option(
+            help="Such as 15m or 1d; none for one truth per object.",
+            show_default="the table's own step",
+        ),
     ] = None,
     constraints: Annotated[
         Path | None, Option(metavar="FILE", help="A TOML file of constraints on changes.")
@@ -72,8 +77,10 @@ def resolve(
         **table_rules.load_rules(constraints) if constraints else {},
     )
     counts, settings, rounds = (result.record[key] for key in ("counts", "settings", "convergence"))
+    step = timedelta(seconds=settings["interval_seconds"] or 0)
     notes = {
         "Found {truths:,} truths in {rows:,} rows from {sources:,} sources.": True,
+        f"Objects have a truth for each interval of {step}.": step,
         "{skipped:,} rows had no value.": counts["skipped"],
         "{superseded:,} rows gave way to another from the same source.": counts["superseded"],
         "The values were averaged as measurements.": settings["values"] == "numbers",

@@ -22,6 +22,8 @@ from .values import score_timeline, score_truths
 
 # The same input again, with another method and its parameters.
 Again = Callable[[str, dict[str, Any]], Result]
+# It reads more than the reports, so only a run can apply it.
+_ONLY_AS_RUN = {"corroboration"}
 
 
 def evaluate(
@@ -42,7 +44,7 @@ def evaluate(
     if protocol not in ("default", "paper"):
         raise InputError(f"the protocol is 'default' or 'paper', not {protocol!r}")
     labels, methods = read_labels(labels), [methods] if isinstance(methods, str) else methods
-    for name in expand(methods, ()):
+    for name in set(expand(methods, ())) - _ONLY_AS_RUN:
         registry.create(name)
     result, again = _result_of(subject, labels, settings)
     evaluation = Evaluation()
@@ -105,8 +107,7 @@ def _run(subject: Any, settings: dict[str, Any]) -> Result:
     )
 
 
-def _own_row(result: Result, key: str, others: Sequence[str], protocol: Protocol) -> dict[str, str]:
-    name = result.record["settings"].get(key) or "default"
+def _own_row(name: str, others: Sequence[str], protocol: Protocol) -> dict[str, str]:
     name += " (result)" * (name in others)
     return {"method": name} | ({"parameters": "as run"} if protocol == "paper" else {})
 
@@ -117,8 +118,9 @@ def _claims(
     threads = threads_of(result, posts)
     if not len(threads):
         return
-    names = [name for name in expand(methods, [*registry.STATIC]) if name not in registry.DYNAMIC]
-    own = _own_row(result, "method", names, protocol)
+    others = {*registry.DYNAMIC, *_ONLY_AS_RUN}
+    names = [name for name in expand(methods, [*registry.STATIC]) if name not in others]
+    own = _own_row(result.record["settings"]["method"], names, protocol)
     judged = [(own, (threads, result.record["convergence"]["converged"]))]
     if names:
         rejudge = Rejudge(result, threads, labelled_only=protocol == "paper")
@@ -145,7 +147,7 @@ def _truths(
         return scores | {"converged": result.record["convergence"]["converged"]}
 
     names = expand(methods, [*registry.STATIC, *(registry.DYNAMIC if "time" in labels else ())])
-    yield {**_own_row(result, "method", names, protocol), **score(result)}
+    yield {**_own_row(result.record["settings"]["method"], names, protocol), **score(result)}
     if not again:
         return
     for name in names:
@@ -173,8 +175,8 @@ def _timelines(
             if column == "value" or timeline[column].is_not_null().any()
         ]
 
-    names = expand(methods, ON_TIMELINES) if again else []
-    own = _own_row(result, "timeline_method", names, protocol)
+    names = [name for name in expand(methods, ON_TIMELINES) if again and name not in _ONLY_AS_RUN]
+    own = _own_row(result.record["settings"]["timeline_method"] or ON_TIMELINES[0], names, protocol)
     yield from ({**own, **row} for row in score(result))
     if not again:
         return

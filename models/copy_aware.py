@@ -13,7 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
-from ..data.arrays import Floats
+from ..data.arrays import Bools, Floats
 from .base import Convergence, iterate
 from .baselines.dawid_skene import MOST_CLASSES
 from .baselines.losses import medians
@@ -48,6 +48,8 @@ class CopyAware(IterativeMethod):
     def weigh(self, observations: Observations) -> Beliefs:
         facts = observations.facts
         weight = independence(facts)
+        # Where no independent source also speaks, being believed says nothing of a source.
+        checked = np.bincount(facts.claim_cell, weight) > 1.5
         if observations.weight is not None:
             weight = weight * observations.weight[facts.row]
         self.claim_weights_ = weight
@@ -56,14 +58,15 @@ class CopyAware(IterativeMethod):
         labels = np.count_nonzero(np.bincount(facts.value))
         recur = 1 < labels <= min(MOST_CLASSES, facts.n_cells / _CELLS_PER_LABEL)
         start = facts.shares(facts.by_fact(weight))
+        accuracy = _record(facts, checked)
         if recur:
-            belief, rounds = self._iterate(_label_step(facts, weight), start)
-            return Beliefs(belief, _accuracy(facts, belief), rounds, belief)
-        log_odds = _open_log_odds(facts, weight)
+            belief, rounds = self._iterate(_label_step(facts, weight, checked), start)
+            return Beliefs(belief, accuracy(belief), rounds, belief)
+        log_odds = _open_log_odds(facts, weight, accuracy)
         belief, rounds = self._iterate(lambda belief: facts.softmax(log_odds(belief)), start)
         # That every source is wrong lowers a probability. In the rounds it would feed on itself.
         someone_right = expit(np.logaddexp.reduceat(log_odds(belief), facts.starts))
-        return Beliefs(belief, _accuracy(facts, belief), rounds, belief * someone_right[facts.cell])
+        return Beliefs(belief, accuracy(belief), rounds, belief * someone_right[facts.cell])
 
     def _iterate(self, step: Step, start: Floats) -> tuple[Floats, Convergence]:
         return iterate(step, start, max_iter=self.max_iter, tol=self.tol)
@@ -99,12 +102,16 @@ class CopyAware(IterativeMethod):
         return Beliefs(-distance, scaled(1 / variance), rounds, shares, means)
 
 
-def _accuracy(facts: Facts, belief: Floats) -> Floats:
-    right = facts.credit(belief) + _PRIOR_ACCURACY * _PRIOR_CLAIMS
-    return right / (facts.activity + _PRIOR_CLAIMS)
+def _record(facts: Facts, checked: Bools) -> Step:
+    """From beliefs to each source's accuracy, over the cells that are `checked`."""
+    counted = checked[facts.cell].astype(float)
+    claims = facts.credit(counted) + _PRIOR_CLAIMS
+    return lambda belief: (
+        (facts.credit(belief * counted) + _PRIOR_ACCURACY * _PRIOR_CLAIMS) / claims
+    )
 
 
-def _open_log_odds(facts: Facts, weight: Floats) -> Step:
+def _open_log_odds(facts: Facts, weight: Floats, accuracy: Step) -> Step:
     """Each fact's log odds against every source of its cell being wrong."""
     support = facts.by_fact(weight)
     lure = support**_LURE_OF_SUPPORT
@@ -119,31 +126,31 @@ def _open_log_odds(facts: Facts, weight: Floats) -> Step:
         pairs = (belief * wrong).sum() + 1
         ways = pairs / (((1 - belief) * agreeing).sum() + 1)
         shown = ((belief * offered).sum() + 1) / pairs
-        odds = logit(_accuracy(facts, belief)) + np.log(max(ways / shown, 1.0))
+        odds = logit(accuracy(belief)) + np.log(max(ways / shown, 1.0))
         return base + facts.by_fact(weight * odds[facts.source])
 
     return log_odds
 
 
-def _label_step(facts: Facts, weight: Floats) -> Step:
+def _label_step(facts: Facts, weight: Floats, checked: Bools) -> Step:
     """Dawid and Skene's step, with each matrix drawn towards its source's overall accuracy."""
     labels, label = np.unique(facts.value, return_inverse=True)
     answer, speaker, said = pair_codes(facts.source, label[facts.fact])
-    heard = csr_array((np.ones(len(answer)), (facts.claim_cell, answer)))
+    heard = csr_array((checked[facts.claim_cell].astype(float), (facts.claim_cell, answer)))
     weighed = csr_array((weight, (facts.claim_cell, answer)))
-    prior = _PRIOR_CLAIMS_PER_LABEL * len(labels)
+    prior, record = _PRIOR_CLAIMS_PER_LABEL * len(labels), _record(facts, checked)
     posterior = np.zeros((len(labels), facts.n_cells))
 
     def step(belief: Floats) -> Floats:
         posterior[label, facts.cell] = belief
-        accuracy = _accuracy(facts, belief)[speaker]
+        accuracy = record(belief)[speaker]
         for truth, chance in enumerate(posterior):
             counts = chance @ heard
             expected = np.where(said == truth, accuracy, (1 - accuracy) / (len(labels) - 1))
             confusion = (counts + prior * expected) / (
                 np.bincount(speaker, counts)[speaker] + prior
             )
-            posterior[truth] = weighed @ np.log(confusion) + np.log(chance.sum() + 1)
+            posterior[truth] = weighed @ np.log(confusion) + np.log(chance.sum(where=checked) + 1)
         np.exp(posterior - posterior.max(axis=0), out=posterior)
         np.divide(posterior, posterior.sum(axis=0), out=posterior)
         return posterior[label, facts.cell]

@@ -45,6 +45,8 @@ class Method(Estimator):
         if not len(observations):
             raise InputError("there are no observations to fit")
         truths = self.estimate(observations)
+        if np.isnan(truths.probabilities[truths.values >= 0]).any():
+            raise InputError(f"{self} gave no probability for some values; check its settings")
         self.values_, self.probabilities_ = truths.values, truths.probabilities
         self.convergence_ = truths.convergence
         self.numbers_ = truths.numbers
@@ -82,6 +84,8 @@ class StaticMethod(Method):
     def estimate(self, observations: Observations) -> Truths:
         facts = observations.facts
         found = self.beliefs_ = self.weigh(observations)
+        if found.belief.shape != (len(facts),) or np.isnan(found.belief).any():
+            raise InputError(f"{self} gave no belief for some facts; check its settings")
         if found.probability is None:
             found.probability = facts.shares(found.belief)
         best = facts.best(found.belief)

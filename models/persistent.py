@@ -27,15 +27,17 @@ class CopyAwareCADTD(TableWeightedCADTD):
         truths = alone.estimate(observations)
         self.claim_weights_ = alone.claim_weights_
         facts, owner = observations.facts, observations.cell_object
-        chosen = self._informed(observations)[owner]
+        chosen = informed = self._informed(observations)[owner]
         if observations.numbers is None:
-            chosen |= _lasting(owner, truths.values)[owner] & (truths.probabilities < _SURE)
+            unsure = truths.probabilities < _SURE
+            chosen = informed | (unsure & _lasting(owner, truths.values)[owner])
         if not chosen.any():
             return truths
 
         followed = (np.bincount(owner, chosen) > 0)[owner]
         last_words = replace(observations.take(facts.row), weight=self.claim_weights_)
         decoded = super().estimate(last_words.take(followed[facts.claim_cell]))
+        chosen[followed] &= informed[followed] | (decoded.values >= 0)
         truths.values[chosen] = decoded.values[chosen[followed]]
         truths.probabilities[chosen] = decoded.probabilities[chosen[followed]]
         if truths.numbers is not None and observations.numbers is not None:

@@ -79,8 +79,12 @@ def create(name: str, **settings: Any) -> "Method":
     for key, usual in method.get_params().items():
         given = settings.get(key, usual)
         kind, word = (Integral, "whole number") if type(usual) is int else (Real, "number")
-        if type(usual) in (int, float) and not (isinstance(given, kind) and isfinite(given)):
+        if type(usual) not in (int, float):
+            continue
+        if not (isinstance(given, kind) and isfinite(given)):
             raise InputError(f"{name}: {key} must be a {word}, not {given!r}")
+        if float(given) < 0 and name.lower() in _BUILT_IN:
+            raise InputError(f"{name}: {key} cannot be negative")
     return method.set_params(**settings)
 
 

@@ -26,10 +26,13 @@ COLUMNS = (
     Column("value", ("label", "answer")),
     Column("time", ("timestamp", "datetime", "date"), kind="time", required=False),
 )
+NO_INTERVALS = "none"  # times only say which of a source's reports is its last
 _MICROSECOND, _HOUR = timedelta(microseconds=1), timedelta(hours=1)
+_STEP_NUMBERS = timedelta(days=100)  # times such as 1, 2, 3 are read as seconds into 1970
 _EPOCH = datetime.fromtimestamp(0, UTC)
 # Numbers are measurements if fewer than this share of the claims on a shared cell have an equal.
 _RARE_AGREEMENT = 0.2
+_ENOUGH_TO_TELL = 30  # a few whole numbers that differ are more likely counts or codes
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ def code_table(
     place = f"{source}, line" if isinstance(source, str) else "the table, row"
     if not len(table):
         raise InputError(f"{place.rpartition(',')[0]} has no row with a value")
+    if "time" in table.column_names and table["time"].null_count == len(table):
+        table = table.drop_columns("time")
     for name in table.column_names:
         if table[name].null_count:
             line = table["line"].filter(table[name].is_null())[0]
@@ -72,12 +77,13 @@ def code_table(
     observations, calendar = Observations(source=who, object=what, value=value), None
     if "time" in table.column_names:
         time = table["time"].cast(pa.int64()).to_numpy()
-        calendar = _calendar(time, what, interval)
-        since = time - (calendar.start - _EPOCH) // _MICROSECOND
-        observations = replace(observations, interval=since // (calendar.step // _MICROSECOND))
+        if interval != NO_INTERVALS:
+            calendar = _calendar(time, what, interval)
+            since = time - (calendar.start - _EPOCH) // _MICROSECOND
+            observations = replace(observations, interval=since // (calendar.step // _MICROSECOND))
         # The value settles which of a source's reports is its last where the time does not.
         observations = observations.take(np.lexsort((value, time)))
-    elif interval is not None:
+    elif interval not in (None, NO_INTERVALS):
         raise InputError("an interval needs a time column; name one with --column time=NAME")
     elif len(observations.facts.row) < len(observations):
         observations = observations.take(np.argsort(value))
@@ -100,7 +106,7 @@ def _value_codes(column: pa.ChunkedArray) -> tuple[Ints, pa.Array, Floats]:
     meaning, meanings = _codes(pa.chunked_array([canonical(spellings)]))
     numeric = pc.if_else(pc.match_substring_regex(meanings, NUMBER), meanings, None)
     numbers = numeric.cast(pa.float64()).to_numpy(zero_copy_only=False)
-    numbers = np.where(np.isfinite(numbers), numbers, np.nan)
+    numbers = np.where(np.abs(numbers) < 1e100, numbers, np.nan)
     order = np.argsort(numbers, kind="stable")
     code = np.argsort(order)[meaning]
     commonest_first = np.lexsort((-np.bincount(spelling), code))
@@ -115,7 +121,8 @@ def _calendar(time: Ints, thing: Ints, interval: str | timedelta | None) -> Cale
         moments, moment = np.unique(time, return_inverse=True)
         step = int(np.gcd.reduce(moments - first)) * _MICROSECOND
         cells = pc.count_distinct(pa.array(thing * len(moments) + moment)).as_py()
-        if step >= _HOUR or (step >= timedelta(seconds=1) and 2 * cells <= len(time)):
+        counted = first >= 0 and moments[-1] < _STEP_NUMBERS // _MICROSECOND
+        if step >= _HOUR or (step >= timedelta(seconds=1) and (counted or 2 * cells <= len(time))):
             return Calendar(_EPOCH + first * _MICROSECOND, step)
         if not step:
             return Calendar(_EPOCH + first * _MICROSECOND, _HOUR)
@@ -128,4 +135,6 @@ def _measured(observations: Observations, numbers: Floats) -> bool:
         return False
     facts = observations.facts
     shared = facts.votes[facts.cell_total(facts.votes) > 1].sum()
+    if shared < _ENOUGH_TO_TELL and not (numbers % 1).any():
+        return False
     return bool(facts.votes[facts.votes > 1].sum() < _RARE_AGREEMENT * shared)

@@ -46,7 +46,9 @@ def _variable(declared: Declared) -> Variable:
     try:
         return msgspec.convert({**implied, **declared}, Variable)
     except msgspec.ValidationError as error:
-        raise InputError(f"variable {declared.get('name')!r}: {error}") from None
+        owner = f"variable {declared.get('name')!r}: "
+        hint = "; or list its values, as values = [...]" * ("a count cannot" in str(error))
+        raise InputError(owner + str(error).removeprefix(owner) + hint) from None
 
 
 def codes_of(names: Sequence[str], among: pa.Array, what: str) -> list[int]:

@@ -68,6 +68,18 @@ def test_one_unconfirmed_report_is_not_certain():
     assert 0.5 < lone.probabilities_[0] < 0.9
 
 
+@pytest.mark.parametrize("values", [2, 500])
+def test_claims_that_nobody_checks_earn_no_trust(values):
+    table, _ = table_of(3, values, [0.5, 0.85, 0.85, 0.85])
+    alone = np.arange(200, 5000)
+    padded = Observations(
+        source=np.r_[table.source, 0 * alone],
+        object=np.r_[table.object, alone],
+        value=np.r_[table.value, alone % values],
+    )
+    assert create("copy-aware").fit(padded).source_reliability_[0] == pytest.approx(0.5, abs=0.1)
+
+
 def test_time_helps_where_values_last_and_does_no_harm_where_they_do_not():
     random = np.random.default_rng(2)
     truth = np.vstack([np.repeat([[1, 4]] * 5, 40, axis=1), random.integers(6, size=(5, 80))])

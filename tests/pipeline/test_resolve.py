@@ -95,6 +95,21 @@ def test_a_later_report_replaces_an_earlier_one_in_its_interval():
     assert resolve(table, interval="30m", method="vote").truths["value"].tolist() == ["old", "new"]
 
 
+def test_times_can_be_set_aside():
+    truths = resolve(hourly([9, 9, 4]), interval="none").truths
+    assert truths[["value", "sources"]].values.tolist() == [["4", 3]]
+    assert "time" not in truths
+
+
+def test_numbered_steps_are_each_an_interval():
+    table = rows(*(("a", "x", f"value {step}", step) for step in (1, 2, 5)))
+    assert resolve(table).truths["value"].tolist() == table["value"].tolist()
+
+
+def test_a_few_counts_are_not_averaged():
+    assert resolve(rows(("a", "dead", 12), ("b", "dead", 13))).truths["value"].tolist() == ["12"]
+
+
 def test_a_table_keeps_its_own_times():
     days = ["2024-01-01 09:30", "2024-02-01 09:30", "2024-03-01 09:30"]
     truths = resolve(rows(*(("a", "x", "v", day) for day in days))).truths
