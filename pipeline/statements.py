@@ -26,6 +26,7 @@ def statements(
     """For each claim, its most typical post that plainly asserts it; -1 if it has no post."""
     texts = corpus.texts
     plain = 0.6 * texts["worth"] - 0.3 * texts["uncertainty"] - texts["correction"]
+    plain -= 0.5 * (texts["foreign"] > 0.5)  # stance is judged against the statement, in English
     most_typical = lookup(topics.similarity, best_in_group(claim, topics.similarity, claims)[:, 0])
     typical = topics.similarity / np.maximum(lookup(most_typical, claim), 1e-6)
     fitness = typical + plain[corpus.text] - 0.3 * corpus.is_reply - 0.1 * corpus.is_repost

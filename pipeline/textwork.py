@@ -82,6 +82,7 @@ def score_posts(
     stated = lookup(corpus.text, statement)
     stated[:tracked] = len(content.sets) + np.arange(tracked)
 
+    said: Floats
     if paper:
         said = corpus.texts["paper_attitude"][corpus.text].astype(np.float64)
     else:

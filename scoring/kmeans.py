@@ -27,7 +27,7 @@ _MEASURED = 6
 _TYPICAL = 0.15  # a centroid is found only by the terms that this share of its members use
 
 _HALF_NEAR = 2.0  # hours
-_OTHER_NAMES = 0.8  # the share of a similarity that is lost when the two name different things
+_OTHER_NAMES = 0.9  # the share of a similarity that is lost when the two name different things
 _LARGE = 16.0  # members
 
 
@@ -117,11 +117,10 @@ def _run(
         sums=np.zeros((learn, HOURS + 1)),
         recent=np.full((len(terms), _REMEMBERED), -1, np.int32),
     )
-    # Writable copies, since arrays that arrive from another process would compile the kernel anew.
-    offsets, counts, sums = (
-        np.require(array, requirements="CW") for array in (items.offsets, items.counts, items.sums)
+    # Copies, since the read-only arrays that arrive from another process would compile it anew.
+    stream = _Items(
+        items.offsets.copy(), local, items.counts.copy(), items.sums.copy(), labels, similarity
     )
-    stream = _Items(offsets, local, counts, sums, labels, similarity)
     found = _stream(stream, weights.take(terms, 0), centroids, given, threshold)
     used = centroids.counts[:found] > 0
     return similarity, Vectors(
@@ -219,20 +218,20 @@ def _similarity(
         names += weights[term, NAME] * both
         figures += weights[term, FIGURE] * both
 
-    near = shared / (sums[item, WEIGHT] * mine + centroids.sums[row, WEIGHT] * theirs - shared)
+    jaccard = shared / (sums[item, WEIGHT] * mine + centroids.sums[row, WEIGHT] * theirs - shared)
+    apart = abs(sums[item, HOURS] * mine - centroids.sums[row, HOURS] * theirs)
+    near = jaccard * (1 - 0.5 * (1 - jaccard) * apart / (apart + _HALF_NEAR))
     # What the side with fewer names or figures has, and the other lacks.
     named = min(sums[item, NAME] * mine, centroids.sums[row, NAME] * theirs)
-    near *= 1 - _OTHER_NAMES * (named - names) / max(named, 1)
+    near *= 1 - _OTHER_NAMES * ((named - names) / max(named, 1)) ** 2
     counted = min(sums[item, FIGURE] * mine, centroids.sums[row, FIGURE] * theirs)
     near *= (1 - (counted - figures) / max(counted, 1)) ** 2
-    apart = abs(sums[item, HOURS] * mine - centroids.sums[row, HOURS] * theirs)
-    near *= 0.5 + 0.5 / (1 + apart / _HALF_NEAR)
     # Averaging smooths away differences, so two centroids are more alike than their members are.
     return float(near / np.sqrt(np.sqrt(min(1 / max(mine, theirs), _LARGE))))
 
 
 @njit(cache=True, nogil=True)
-def _absorb(items: _Items, item: int, centroids: _Centroids, centroid: int) -> None:
+def _absorb(items: _Items, item: int, centroids: _Centroids, centroid: int | np.int64) -> None:
     terms, counts, recent, row = centroids.terms, centroids.counts, centroids.recent, centroid
     for column in range(HOURS + 1):
         centroids.sums[row, column] += items.sums[item, column]

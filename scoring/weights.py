@@ -14,7 +14,8 @@ _BURST_PRIOR = 3  # evenly spread uses that every term starts with
 _MOST_BURST = 10
 _FIGURE = 3.0
 _HASHTAG = 0.4
-_NAME_RARITY = 4, 8  # a name tells claims apart from not at all to fully, by its rarity
+_NAME_RARITY = 2.5, 4  # a name tells claims apart from not at all to fully, by its rarity
+_UNSEEN_TEXTS = 150  # so that a handful of texts cannot show a name to be common
 
 
 class Kinds(NamedTuple):
@@ -41,7 +42,8 @@ def term_weights(sets: Terms, kinds: Kinds) -> Floats:
     weights[:, WEIGHT] = np.sqrt(rarity) * (uses + 0.01) / (uses + _FEW_USES)
     weights[:, WEIGHT] *= burstiness(sets, len(name)) * np.where(figure, _FIGURE, 1)
     weights[hashtag, WEIGHT] *= _HASHTAG
-    weights[:, NAME] = name * ~figure * np.interp(rarity, _NAME_RARITY, (0, 1))
+    name_rarity = np.log((len(sets) + _UNSEEN_TEXTS) / (uses + 0.5))
+    weights[:, NAME] = name * np.interp(name_rarity, _NAME_RARITY, (0, 1))
     weights[:, FIGURE] = figure
     return weights
 

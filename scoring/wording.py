@@ -1,4 +1,4 @@
-"""What the way a text is written shows: which words are names or tags, and how well it reads alone."""
+"""What the writing shows: which words are names or hashtags, and how well a text reads alone."""
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from .tokens import CAPITALISED, HASHTAG, NUMBER, UPPER, Tokens
 _FLAWS = {
     r"(…|\.\.\.)[\s\pP]*([#@]\S+\s*)*$|\bht(t|tps?:?/?)?$": 1.0,  # cut off
     r"[?¿؟\x{FF1F}]": 0.5,
-    r"^[\s\pP]*(RT|MT)\b|^\.?@": 0.3,
+    r"^[\s\pP]*(RT|MT)\b|^\pP?@": 0.3,
     r"([#@]\w+[^#@]*){4}": 0.3,
     r"^\P{Ll}*\p{Lu}{4}\P{Ll}*$": 0.2,  # all capitals
     r"\b(I|[Mm]y|[Ww]e|[Yy]our?)\b|!": 0.2,
@@ -35,8 +35,7 @@ def spellings(tokens: Tokens, texts: Bools) -> tuple[Hashes, Ints]:
     Summed over an event, a word is one if its votes are above 0.
     """
     votes = np.zeros((len(tokens.kinds), 2), np.int32)
-    arrays = tokens.offsets, tokens.words, tokens.marks, tokens.kinds <= NUMBER, texts
-    _vote(*(np.require(array, requirements="CW") for array in arrays), votes)
+    _vote(tokens.offsets, tokens.words, tokens.marks, tokens.kinds <= NUMBER, texts, votes)
     return tokens.stem_hash, votes
 
 

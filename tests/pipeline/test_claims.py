@@ -47,6 +47,14 @@ GROUPS = {
         ["11 people killed in the factory fire", "Factory fire death toll is now 11, police say"],
         ["1,200 homes evacuated after the flood", "Officials: 1200 homes evacuated in flooding"],
     ],
+    "places": [
+        ["Police have evacuated the station in Leeds", "Station in Leeds evacuated, police say"],
+        ["Police have evacuated the station in York", "Station in York evacuated, police say"],
+    ],
+    "names": [
+        ["Police have named the driver as John Carver", "Driver identified as John Carver: police"],
+        ["Police have named the driver as Peter Mills", "Driver identified as Peter Mills: police"],
+    ],
     "accents": [
         ["Explosión en la estación de Málaga", "Una explosion en la estacion de Malaga esta noche"],
         [
@@ -63,8 +71,8 @@ GROUPS = {
         ["إغلاق المطار بسبب العاصفة", "اغلاق مطار العاصمة بسبب عاصفة قوية"],
     ],
     "Chinese": [
-        ["市中心的大桥今天早上倒塌了", "突发：市中心大桥倒塌"],  # noqa: RUF001
-        ["机场因为台风已经关闭", "台风来了，机场已经关闭"],  # noqa: RUF001
+        ["市中心的大桥今天早上倒塌了", "突发：市中心大桥倒塌"],
+        ["机场因为台风已经关闭", "台风来了，机场已经关闭"],
     ],
     "Japanese": [
         ["動物園からライオンが逃げたそうです", "地震でライオンが動物園から逃げ出した"],

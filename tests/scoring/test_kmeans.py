@@ -30,8 +30,9 @@ def similarity(text, members, weights):
     shared, either = np.minimum(text, centroid) @ weights, np.maximum(text, centroid) @ weights
     fewer = np.minimum(text @ weights, centroid @ weights)
     _, names, figures = (fewer - shared) / np.maximum(fewer, 1)
-    nearness = (1 + 1 / (1 + apart / 2)) / 2
-    return shared[0] / either[0] * (1 - 0.8 * names) * (1 - figures) ** 2 * nearness
+    jaccard = shared[0] / either[0]
+    nearness = 1 - (1 - jaccard) * apart / (apart + 2) / 2
+    return jaccard * (1 - 0.9 * names**2) * (1 - figures) ** 2 * nearness
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -66,11 +67,11 @@ def test_equals_measuring_every_centroid(seed):
 def test_similarities_worked_by_hand():
     weights = even_weights(10, names=[6, 7], figures=[8, 9])
     _, centroids = cluster(vectors([[0, 1, 6, 8]], weights), weights, 0.01)
-    texts = [[0, 1, 6, 8], [0, 1, 6, 8], [0, 1, 2], [0, 1, 7, 8], [0, 1, 6, 9], [2, 3]]
+    texts = [[0, 1, 6, 8], [0, 1], [0, 1, 2], [0, 1, 7, 8], [0, 1, 6, 9], [2, 3]]
     items = vectors(texts, weights, np.array([0, 2, 0, 0, 0, 0.0]))
     labels, near = nearest(items, np.full(6, -1), centroids, weights, 0.01)
     assert labels.tolist() == [0, 0, 0, 0, -1, -1]
-    np.testing.assert_allclose(near, [1, 0.75, 2 / 5, 3 / 5 * 0.2, 0, 0], atol=1e-6)
+    np.testing.assert_allclose(near, [1, 0.5 * 7 / 8, 2 / 5, 3 / 5 * 0.1, 0, 0], atol=1e-6)
 
 
 def test_a_cluster_is_found_by_its_rare_terms_among_thousands_that_share_the_rest():
