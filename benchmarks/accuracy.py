@@ -51,6 +51,7 @@ def main(
         verdicts = accuracy_verdicts.Verdicts(events)
         for section in (
             verdicts.section(),
+            accuracy_verdicts.studies(events),
             accuracy_posts.section(events, verdicts.labelled),
             accuracy_tables.section(data),
             accuracy_simulated.timelines(scratch),

@@ -9,6 +9,7 @@ import polars as pl
 from truthsift.evaluation.claims import Rejudge, score_threads, subsets, threads_of
 from truthsift.evaluation.scores import cell, markdown
 from truthsift.evaluation.verdict_fit import fit_coefficients, labelled_signals
+from truthsift.evaluation.verdict_studies import collusion_study, early_accuracy, signal_ablation
 from truthsift.models.registry import STATIC, create
 
 DEFAULT, PAPER = "corroboration", "srtd --scoring paper"
@@ -166,6 +167,22 @@ class Verdicts:
             ]
             for method, row in self.pooled["pheme"].items()
         }
+
+
+def studies(events):
+    pheme = events.of("pheme")
+    scores = ["auc", "mean_auc", "mcc", "brier", "abstained", "decided_accuracy"]
+    yield "## The default's verdicts, studied"
+    yield "On PHEME, without each signal in turn. The mean AUC is over events, as above."
+    yield markdown(signal_ablation(pheme), ["without", *scores])
+    yield "On PHEME, from only the posts up to so many hours after each thread began:"
+    yield markdown(early_accuracy(pheme), ["hours", *scores])
+    yield prose(
+        """On simulated posts, how many accounts on the wrong side it takes to unsettle a verdict,
+        and to flip it. A ring posts on three claims within seconds; strangers appear once. A dash
+        means that 1,024 were not enough."""
+    )
+    yield markdown(collusion_study())
 
 
 def by_event(parts):
