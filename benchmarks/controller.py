@@ -148,9 +148,9 @@ def estimate(posts, target, per_task, round_cost, scratch):
     for stage, seconds in full.tasks.items():
         grows = len(seconds) > len(half.tasks[stage])
         tasks, work = math.ceil(len(seconds) * (scale if grows else 1)), sum(seconds) * scale
-        # The workers' share, plus what passes through the one scheduler.
+        # The workers and the one scheduler work side by side, so the slower sets the pace.
         sending = tasks * per_task + full.moved[stage] * scale / NETWORK
-        spread = [math.ceil(tasks / n) * work / tasks + sending for n in sizes]
+        spread = [max(math.ceil(tasks / n) * work / tasks, sending) for n in sizes]
         lines[stage] = [sum(seconds), work, *spread]
     blocks, work = math.ceil(full.reports * scale / REPORTS_PER_BLOCK), sum(full.round_seconds)
     sending = len(full.round_seconds) * (round_cost[0] + blocks * round_cost[1])

@@ -13,12 +13,8 @@ if TYPE_CHECKING:
 
 Step = Callable[[Any, Any], tuple[Any, Any]]
 
-# A time counts once it is seen this often in a row, so one slow round decides nothing.
-WITNESSES = 2
-
-
-def _timings() -> deque[float]:
-    return deque(maxlen=WITNESSES)
+# Noise only ever adds time, so a time is the least of the last few, and one alone decides nothing.
+WITNESSES, REMEMBERED = 2, 6
 
 
 @dataclass
@@ -26,14 +22,27 @@ class Held:
     """A block, or on a cluster the future of one, and what the controller knows of it."""
 
     block: Any
-    guess: float = 1.0  # Its seconds for a round, until it has been timed.
+    work: float
     home: str | None = None
     splittable: bool = True
-    timings: deque[float] = field(default_factory=_timings)
+    timings: deque[float] = field(default_factory=lambda: deque(maxlen=REMEMBERED))
 
     @property
     def seconds(self) -> float:
-        return min(self.timings, default=self.guess)
+        return min(self.timings)
+
+
+def costs(blocks: Sequence[Held]) -> list[float]:
+    """How the blocks compare: by their times once all have one, and until then by their work."""
+    if all(held.timings for held in blocks):
+        return [held.seconds for held in blocks]
+    return [held.work for held in blocks]
+
+
+def _alike(one: Step, other: Step | None) -> bool:
+    """Whether two functions are the same code, if perhaps wrapped anew for each round."""
+    first, second = (getattr(each, "func", each) for each in (one, other))
+    return getattr(first, "__code__", first) == getattr(second, "__code__", second)
 
 
 class HeldBlocks:
@@ -41,7 +50,9 @@ class HeldBlocks:
 
     def __init__(self, runner: "Runner", stage: str, blocks: Sequence[Held]) -> None:
         self._runner, self._stage, self._blocks = runner, stage, list(blocks)
-        self._round_timings, self._timed_on = _timings(), runner.workers
+        self._round_timings: deque[float] = deque(maxlen=WITNESSES)
+        self._timed_on = runner.workers
+        self._timed_function: Step | None = None
         self.rounds = 0
 
     def __len__(self) -> int:
@@ -54,6 +65,8 @@ class HeldBlocks:
         round, since a lagging block is replaced by its halves. `function` must leave its
         arguments as they were: a round that is lost with its worker is run again.
         """
+        if not _alike(function, self._timed_function):
+            self._forget_timings(function)
         if self._runner.control:
             self._turn_knobs()
         self.rounds += 1
@@ -63,9 +76,17 @@ class HeldBlocks:
         self._runner.on_progress(self._stage, self.rounds, None)
         return partials
 
+    def _forget_timings(self, function: Step) -> None:
+        """Another function's times say nothing about this one's."""
+        self._timed_function = function
+        self._round_timings.clear()
+        for held in self._blocks:
+            held.timings.clear()
+
     def _turn_knobs(self) -> None:
         if self._timed_on != self._runner.workers:
-            self._round_timings, self._timed_on = _timings(), self._runner.workers
+            self._round_timings.clear()
+            self._timed_on = self._runner.workers
         if len(self._round_timings) < WITNESSES:
             return
         lagging = laggards([held.seconds for held in self._blocks], self._runner.workers)
@@ -82,8 +103,6 @@ class HeldBlocks:
         if len(halves) < 2:
             held.splittable = False
             return False
-        self._blocks[index : index + 1] = [
-            Held(half, held.seconds / 2, held.home) for half in halves
-        ]
+        self._blocks[index : index + 1] = [Held(half, held.work / 2, held.home) for half in halves]
         self._runner.record(self._stage, "split", reason, round=self.rounds, block=index)
         return True

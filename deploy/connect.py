@@ -16,6 +16,7 @@ from distributed import Client, LocalCluster, performance_report
 from distributed.comm import CommClosedError
 from distributed.utils import silence_logging_cmgr
 
+from . import tasks
 from .errors import FIX_ENVIRONMENT, ClusterError
 from .knob import GlobalKnob
 from .policy import Limits
@@ -145,6 +146,7 @@ def _local_cluster(settings: ClusterSettings, limits: Limits) -> LocalCluster:
         scheduler_port=settings.port,
         dashboard_address=f"{LOOPBACK}:{settings.dashboard_port}",
         memory_limit=settings.memory or "auto",
+        preload=[tasks.__name__],
         silence_logs=logging.CRITICAL,
     )
 

@@ -42,7 +42,8 @@ class Scale:
 def laggards(seconds: Sequence[float], threads: int) -> dict[int, str]:
     """The local knob: the blocks to split, slowest first, each with the reason.
 
-    A thread with no block counts as a block that takes no time.
+    A thread with no block counts as a block that takes no time. A block that fits in one thread's
+    share of the round is left whole: started first, it holds nothing up.
 
     >>> list(laggards([0.1, 0.9, 0.1, 0.1], threads=2))
     [1]
@@ -51,10 +52,10 @@ def laggards(seconds: Sequence[float], threads: int) -> dict[int, str]:
         return {}
     times = [*seconds, *[0.0] * (threads - len(seconds))]
     room = max(0, BLOCKS_PER_THREAD * threads - len(seconds))
-    found = {}
+    found, share = {}, sum(seconds) / threads
     for index in slowest_first(seconds)[:room]:
         rest = median(times[:index] + times[index + 1 :])
-        if seconds[index] < max(LAG * rest, WORTH_SPLITTING):
+        if seconds[index] < max(LAG * rest, share, WORTH_SPLITTING):
             break
         found[index] = f"it takes {seconds[index]:.3f} s and the other tasks {rest:.3f} s"
     return found

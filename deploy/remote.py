@@ -17,12 +17,13 @@ import cloudpickle
 import dask
 from dask._task_spec import convert_legacy_graph, cull
 from dask.delayed import Delayed
+from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import Task, TaskRef
 from dask.typing import Key
 from distributed import Client, Future
 
 from . import policy, tasks
-from .blocks import Held, HeldBlocks, Step
+from .blocks import Held, HeldBlocks, Step, costs
 from .errors import ClusterError
 from .knob import GlobalKnob
 from .policy import Limits, Scale
@@ -203,7 +204,7 @@ class ClusterRunner(Runner):
         """Annotations that start the slowest blocks first, and spread them over the workers."""
         if not (self.control and (threads := self._watch.threads())):
             return {}
-        seconds = [held.seconds for held in blocks]
+        seconds = costs(blocks)
         ranks = {index: -rank for rank, index in enumerate(policy.slowest_first(seconds))}
         homes = policy.place(seconds, [held.home for held in blocks], threads)
         return {
@@ -230,14 +231,21 @@ class ClusterRunner(Runner):
 
     @as_cluster_errors()
     def _submit(self, graph: dict[Key, Any], keys: Sequence[Any]) -> list[Future[Any]]:
-        return self.client.get(graph, list(keys), sync=False, fifo_timeout="0ms") if keys else []
+        if not keys:
+            return []
+        # A plain dictionary would be hashed, batches and all.
+        layered = HighLevelGraph.from_collections(task_name("graph"), graph)
+        return self.client.get(layered, list(keys), sync=False, fifo_timeout="0ms")
 
     def _fetch(self, wanted: Future[Any] | list[Future[Any]]) -> futures.Future[Any]:
         """Bring results here in the background, so that waiting for them can be interrupted."""
 
         async def gather() -> Any:
-            # Cancelled, Dask's gather would leave helper tasks that print errors at exit.
-            return await asyncio.shield(self.client.gather(wanted, asynchronous=True))
+            # Cancelled, Dask's gather would leave helper tasks that print errors at exit. So it is
+            # left to end, and its error is read even if nobody waits for it any longer.
+            gathering = asyncio.ensure_future(self.client.gather(wanted, asynchronous=True))
+            gathering.add_done_callback(lambda done: done.cancelled() or done.exception())
+            return await asyncio.shield(gathering)
 
         loop: Any = self.client.loop
         return asyncio.run_coroutine_threadsafe(gather(), loop.asyncio_loop)

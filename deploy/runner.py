@@ -22,7 +22,7 @@ from dask.task_spec import Task
 from dask.typing import Key
 from dask.utils import ensure_dict
 
-from .blocks import Held, HeldBlocks, Step
+from .blocks import Held, HeldBlocks, Step, costs
 from .policy import slowest_first
 
 Function = Callable[[Any], Any]
@@ -160,7 +160,7 @@ class Runner:
     ) -> list[Any]:
         """Advance and time each of `blocks`, and return their partial results."""
         name = task_name(stage)
-        order = slowest_first([held.seconds for held in blocks])
+        order = slowest_first(costs(blocks))
         # Among independent tasks, the threaded scheduler starts with the greatest key.
         keys = {index: (name, f"{len(order) - rank:09}") for rank, index in enumerate(order)}
         graph = {

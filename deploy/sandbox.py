@@ -14,6 +14,7 @@ from importlib import metadata
 from pathlib import Path
 
 from distributed import Security
+from numba.core.dispatcher import Dispatcher
 
 from . import bootstrap
 from .condor import Request
@@ -88,14 +89,27 @@ def _interpreter(settings: ClusterSettings) -> str:
 
 def _pack_code(path: Path) -> None:
     """Our packages with their models, and the kernels that numba has already compiled here."""
-    files = bootstrap.package_files(_ROOT)
-    folders = {file.parent for file in files}
-    kernels = [kernel for folder in folders for kernel in folder.glob("__pycache__/*.nb[ic]")]
     with tarfile.open(path, "w", dereference=True) as archive:
-        for file in (*files, *kernels):
+        for file in bootstrap.package_files(_ROOT):
             archive.add(file, f"truthsift/{file.relative_to(_ROOT)}")
+        for package, folder in _kernel_folders():
+            for file in folder.glob("*.nb[ic]"):
+                archive.add(file, f"{package.replace('.', '/')}/__pycache__/{file.name}")
         version = metadata.version("truthsift")
         record = f"Metadata-Version: 2.1\nName: truthsift\nVersion: {version}\n".encode()
         entry = tarfile.TarInfo(f"truthsift-{version}.dist-info/METADATA")
         entry.size = len(record)
         archive.addfile(entry, io.BytesIO(record))
+
+
+def _kernel_folders() -> set[tuple[str, Path]]:
+    """Where numba keeps each imported package's kernels: not beside it, if it is read-only."""
+    modules = [
+        module for name, module in list(sys.modules.items()) if name.startswith("truthsift.")
+    ]
+    return {
+        (value.__module__.rpartition(".")[0], Path(value.stats.cache_path))
+        for module in modules
+        for value in vars(module).values()
+        if isinstance(value, Dispatcher) and value.stats.cache_path
+    }

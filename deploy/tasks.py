@@ -7,6 +7,7 @@ or hashes them, and a failed import is that task's error instead of the death of
 import functools
 import os
 import pickle
+import signal
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,12 +15,17 @@ from pathlib import Path
 from typing import Any
 
 from dask.sizeof import sizeof
-from distributed import get_worker
+from distributed import Worker, get_worker
 from distributed.utils import sync
 
 from .runner import timed
 
 _fetching = threading.Lock()
+
+
+def dask_setup(_: Worker) -> None:
+    """A local worker's preload. Ctrl-C reaches it too, but it is for the client to close it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 @dataclass(frozen=True)

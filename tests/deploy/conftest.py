@@ -1,5 +1,7 @@
+import json
 import os
 import subprocess
+import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -71,3 +73,34 @@ def cluster(tmp_path_factory):
             yield runner
 
     return opened
+
+
+@pytest.fixture(scope="session")
+def busy_run():
+    """Another process, in a group of its own as on a terminal, in the middle of a long task."""
+    script = """
+import json, signal, sys, time
+from truthsift.deploy.clusters import open_runner
+from truthsift.deploy.settings import ClusterSettings
+signal.signal(signal.SIGINT, signal.default_int_handler)
+settings = ClusterSettings(**json.loads(sys.argv[2]))
+try:
+    with open_runner(settings, log_directory=sys.argv[1], visible_paths=[], say=str) as runner:
+        for _ in runner.map("toy", [0, 600, 600], time.sleep):
+            print("working", flush=True)
+except KeyboardInterrupt:
+    sys.exit(130)
+"""
+
+    @contextmanager
+    def started(logs, **settings):
+        command = [sys.executable, "-c", script, logs, json.dumps(PINNED | settings)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen(command, start_new_session=True, **pipes) as run:
+            try:
+                assert run.stdout.readline() == b"working\n"
+                yield run
+            finally:
+                run.kill()
+
+    return started

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import socket
 from dataclasses import dataclass
 from pathlib import Path
@@ -104,6 +105,13 @@ def test_a_task_that_kills_every_worker_is_given_up(cluster, monkeypatch):
     monkeypatch.setitem(connect._CONFIG, "distributed.scheduler.allowed-failures", 1)
     with cluster("local", workers=1) as runner, pytest.raises(ClusterError, match="--memory"):
         list(runner.map("toy", [1], os._exit))
+
+
+def test_ctrl_c_ends_a_local_cluster_quietly(busy_run, tmp_path):
+    with busy_run(tmp_path, kind="local", workers=1) as run:
+        os.killpg(run.pid, signal.SIGINT)
+        assert run.communicate(timeout=60) == (b"", b"")
+        assert run.returncode == 130
 
 
 def test_a_local_cluster_listens_on_loopback_and_writes_its_report(cluster, tmp_path):

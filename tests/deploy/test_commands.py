@@ -82,12 +82,15 @@ def assert_same(folder, expected):
 @pytest.mark.pool
 def test_a_real_event_on_the_pool(pool, truthsift, event, on_threads, cache, tmp_path):
     out, page = tmp_path / "out", tmp_path / "performance.html"
-    options = "--cluster", "htcondor", "--workers", 2, "--performance-report", page
+    options = (
+        *("--cluster", "htcondor", "--max-workers", 2, "--deadline", "1s"),
+        *("--performance-report", page),
+    )
     done = truthsift("run", event, "--out", out, *options, *PINNED)
     assert done.returncode == 0, done.stderr
     assert "does not see" not in done.stderr and "Traceback" not in done.stderr
     assert_same(out, on_threads)
-    assert record(out)["decisions"][0]["action"] == "start"
+    assert ("grow", 2) in [(d["action"], d.get("workers")) for d in record(out)["decisions"]]
     assert "cluster" in page.read_text()
     assert not pool.jobs(cache)
 

@@ -65,7 +65,7 @@ def clock(monkeypatch):
 
 def test_a_lagging_block_is_halved_until_it_is_like_the_rest(clock):
     clock(lambda span: span.work / 10)
-    runner = Runner(2)
+    runner = Runner(6)
     held = runner.hold("rounds", spans(0, 10, 50, 60, 70, 80))
     rounds = [held.step(lambda span, _: (span, (span.low, span.high)), None) for _ in range(12)]
     assert rounds[-1] == [(low, low + 10) for low in range(0, 80, 10)]

@@ -20,6 +20,7 @@ def test_examples():
         ([1, 5, 1, 9, 1], 4, [3, 1]),
         ([0.001, 0.015, 0.001], 2, []),  # too short to be worth another task
         ([1, 9], 1, []),  # the halves would have nowhere else to run
+        ([3, 1, 1, 1, 1, 1], 2, []),  # the other thread has more to do anyway
         ([1], 2, [0]),  # a thread is idle
         ([], 2, []),
     ],
@@ -33,7 +34,7 @@ def test_splitting_ends_even_if_every_time_is_noise(seed):
     noise, blocks = random.Random(seed), 4
     for _ in range(300):
         blocks += len(laggards([noise.lognormvariate(0, 2) for _ in range(blocks)], threads=3))
-    assert blocks == 3 * policy.BLOCKS_PER_THREAD
+    assert 4 < blocks <= 3 * policy.BLOCKS_PER_THREAD
 
 
 @pytest.mark.parametrize(

@@ -7,14 +7,14 @@ import signal
 import socket
 import ssl
 import stat
-import subprocess
-import sys
 import tarfile
 import venv
 from dataclasses import dataclass
+from functools import partial
 from importlib import metadata
 
 import dask
+import numpy as np
 import psutil
 import pytest
 from distributed import Security
@@ -22,6 +22,8 @@ from distributed.comm import connect
 from packaging.requirements import Requirement
 
 from truthsift.deploy.errors import ClusterError
+from truthsift.models.srtd import SRTD
+from truthsift.models.tsc import build_tsc
 
 pytestmark = pytest.mark.pool
 RUNNING = 2
@@ -131,33 +133,33 @@ def test_workers_that_never_come_are_explained(pool, cluster, tmp_path, settings
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_signal_leaves_no_job_and_no_key(pool, tmp_path, until, number):
+def test_a_signal_leaves_no_job_and_no_key(pool, busy_run, tmp_path, until, number):
     # Each job asks for most of the pool, so one runs and one waits.
-    script = """
-import signal, sys, time
-from truthsift.deploy.clusters import open_runner
-from truthsift.deploy.settings import ClusterSettings
-signal.signal(signal.SIGINT, signal.default_int_handler)
-settings = ClusterSettings(
-    kind="htcondor", host="127.0.0.1", dashboard_port=0, workers=2, memory="17GiB", disk="100MB"
-)
-with open_runner(settings, log_directory=sys.argv[1], visible_paths=[], say=str) as runner:
-    for _ in runner.map("toy", [0, 600], time.sleep):
-        print("working", flush=True)
-"""
-    command = [sys.executable, "-c", script, tmp_path]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as run:
-        try:
-            assert run.stdout.readline() == b"working\n"
-            assert len(pool.jobs(tmp_path)) == 2
-            os.killpg(run.pid, number)  # As a terminal does it.
-            assert run.wait(60) in (-number, 128 + number)
-        finally:
-            run.kill()
+    with busy_run(tmp_path, kind="htcondor", workers=2, memory="17GiB") as run:
+        assert len(pool.jobs(tmp_path)) == 2
+        os.killpg(run.pid, number)
+        assert run.communicate(timeout=60) == (b"", b"")
+        assert run.returncode in (-number, 128 + number)
     if number == signal.SIGKILL:
         until(lambda: not pool.jobs(tmp_path) and not list(tmp_path.rglob("*.pem")))
     assert not pool.jobs(tmp_path)
     assert not list(tmp_path.rglob("*.pem"))
+
+
+def test_a_fresh_worker_gets_our_compiled_kernels(pool, cluster):
+    tsc = build_tsc(np.array([0, 1, 2]), np.array([0, 0, 0]), np.array([1.0, 1.0, -1.0]))
+    expected = SRTD().fit(tsc).claim_scores_
+
+    def kernel_statistics(_):
+        from truthsift.models.srtd import _round
+
+        return _round.stats.cache_path, len(_round.stats.cache_hits), len(_round.stats.cache_misses)
+
+    with cluster("htcondor", workers=1, shared_filesystem=False) as runner:
+        assert SRTD().fit(tsc, partial(runner.hold, "rounds")).claim_scores_ == expected
+        ((folder, loaded, compiled),) = runner.map("toy", [0], kernel_statistics)
+    assert folder.endswith("/code/truthsift/models/__pycache__")
+    assert (loaded, compiled) == (1, 0)
 
 
 def needed_by(name):
