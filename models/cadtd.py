@@ -77,10 +77,8 @@ class _Opinions:
             right, given = (self._records.total(n, hindsight=hindsight) for n in (agrees, turns))
             weight = (right + 1) / (given + 2)
             if hindsight:
-                right, given = (
-                    np.bincount(self._sitting, n)[self._sitting] for n in (agrees, turns)
-                )
-                weight = (right + _SMOOTHING * weight) / (given + _SMOOTHING)
+                here, of = (np.bincount(self._sitting, n)[self._sitting] for n in (agrees, turns))
+                weight = (here + _SMOOTHING * weight) / (of + _SMOOTHING)
         authority = weight[self._turn]
         opinion = np.zeros(len(tally.value))
         opinion[tally.cell[~tally.complementary]] = authority[~tally.complementary]

@@ -96,7 +96,7 @@ def _beliefs(
         for t in range(1, lengths[c]):
             for i in range(states):
                 mass[i] = alpha[t - 1, i] if known[c, t - 1, i] else -np.inf
-            _spread(mass, moves[c], ordered, np.bool_(False), reached)
+            _spread(mass, moves[c], ordered, np.bool_(False), reached)  # type: ignore[arg-type]
             for j in range(states):
                 arrived = _add(alpha[t - 1, j] + stay, reached[j] + entry[c, t, j])
                 alpha[t, j] = arrived + emission[c, t, j]

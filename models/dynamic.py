@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -84,9 +83,7 @@ class DynamicModel(Estimator):
 
     def check(self) -> None:
         for name, value in self.get_params().items():
-            if not (
-                isinstance(value, Real) and (0 < value < np.inf or (name, value) == ("tol", 0))
-            ):
+            if not (0 < value < np.inf or (name, value) == ("tol", 0)):
                 raise InputError(f"the timeline parameter {name} must be above 0, not {value!r}")
 
     def fit(

@@ -51,7 +51,7 @@ def baum_welch(
         raise InputError("a symbol has no column in the emission matrix")
     counts = prior or HMM(*map(np.zeros_like, trained))
     history = np.empty(max_iter * (len(symbols) > 0))
-    updates = _train(np.require(symbols, np.int64, "CW"), *trained, *counts, tol, history)
+    updates = _train(np.array(symbols, np.int64), *trained, *counts, tol, history)
     return trained, history[:updates]
 
 
@@ -93,13 +93,13 @@ def _train(
         for i in range(states):
             beta[i] = 1.0
         for back in range(steps):
-            t = np.uint64(steps - 1 - back)  # unsigned indices need no test for wrapping round
-            before, symbol = np.uint64(max(steps - 2 - back, 0)), np.uint64(symbols[t])
+            now = np.uint64(steps - 1 - back)  # unsigned indices need no test for wrapping round
+            before, symbol = np.uint64(max(steps - 2 - back, 0)), np.uint64(symbols[now])
             for j in range(states):
-                ahead[j] = seen[t, j] * beta[j]
-                if symbols[t] >= 0:
-                    emitted[j, symbol] += alpha[t, j] * beta[j]
-            for i in range(states if t else 0):
+                ahead[j] = seen[now, j] * beta[j]
+                if symbols[now] >= 0:
+                    emitted[j, symbol] += alpha[now, j] * beta[j]
+            for i in range(states if now else 0):
                 total, share = 0.0, alpha[before, i]
                 for j in range(states):
                     onward = transition[i, j] * ahead[j]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data.arrays import Floats, Ints
+from ..data.arrays import Array, Floats, Ints
 from .chain import Chains, beliefs
 from .lattice import Block
 
@@ -57,10 +57,10 @@ def update(
     belief, jumps = beliefs(model.chains(), hindsight=hindsight)
     cell_belief = belief.ravel()[block.places]
 
-    def by_step(of_cells: Floats) -> Floats:
+    def by_step(of_cells: Floats) -> Array:
         return np.bincount(model.step, of_cells, jumps.size).reshape(jumps.shape)
 
-    def share(part: Floats, whole: Floats, prior: float, weight: float) -> Floats:
+    def share(part: Floats, whole: Array, prior: float, weight: float) -> Floats:
         sums = np.cumsum(np.array([part, whole]) * block.steps, axis=2)
         sums = sums[:, :, -1:] if hindsight else np.pad(sums[:, :, :-1], ((0, 0), (0, 0), (1, 0)))
         return (sums[0] + prior * weight) / (sums[1] + weight)

@@ -265,7 +265,7 @@ def _groups(lengths: Ints, sizes: Ints, kind: Ints, paired: Bools) -> list[Ints]
         return list(np.arange(len(lengths))[:, None])
     steps, states = (np.ceil(2 * np.log2(extent)).astype(np.int64) for extent in (lengths, sizes))
     shapes = (kind * 128 + steps) * 128 + states
-    groups = []
+    groups: list[Ints] = []
     for shape in np.unique(shapes):
         members = np.flatnonzero(shapes == shape)
         widest = sizes[members].max()

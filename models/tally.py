@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.arrays import Bools, Floats, Ints
+from ..data.arrays import Array, Bools, Floats, Ints
 from ..data.errors import InputError
 from .timed import Domain, TimedReports
 
@@ -69,7 +69,7 @@ class Tally:
 
     def by_moment(self, weights: Floats) -> Floats:
         """The sum over each cell's moment, for each cell."""
-        return np.bincount(self.moment, weights)[self.moment]
+        return np.bincount(self.moment, weights).astype(float)[self.moment]
 
 
 def _highest(variable: Ints, value: Ints) -> tuple[list[int], list[int]]:
@@ -87,10 +87,10 @@ class Records:
         self._first = np.searchsorted(self._groups, self._groups)
         self._group = group
 
-    def total(self, amounts: Floats, *, hindsight: bool) -> Floats:
+    def total(self, amounts: Array, *, hindsight: bool) -> Floats:
         """Each row's sum."""
         if hindsight:
-            return np.bincount(self._group, exact(amounts))[self._group]
+            return np.bincount(self._group, exact(amounts)).astype(float)[self._group]
         sums = np.bincount(self._place, exact(amounts))
         before = np.cumsum(sums) - sums
         return (before - before[self._first])[self._place]

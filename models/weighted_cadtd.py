@@ -16,9 +16,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..data.arrays import Floats
+from ..data.arrays import Array, Floats, Ints
 from . import jumps
 from .base import iterate
+from .constraints import directions
 from .dynamic import DynamicModel, Fusion, Hindsight, Work
 from .tally import Records, Tally
 
@@ -26,6 +27,7 @@ from .tally import Records, Tally
 _CROWD, _CROWD_WEIGHT = 0.65, 20.0
 _MEMBER_WEIGHT = 5.0
 _COMPLEMENTARY, _COMPLEMENTARY_WEIGHT = 0.85, 4.0
+_TRICKLE = 0.05  # of the largest later interval
 _UNITS = 2.0  # of evidence, each time an interval's reports grow by a factor of e
 
 
@@ -42,7 +44,12 @@ class WeightedCADTD(DynamicModel):
     _as_in_paper = False
 
     def _fusion(self, tally: Tally) -> Fusion:
-        return _Weights(tally, self.saturation).fuse
+        once = [
+            code
+            for code, domain in self._domains.items()
+            if domain.labels == (False, True) and directions(domain) == {"up"}
+        ]
+        return _Weights(tally, self.saturation, once).fuse
 
     def _in_hindsight(self, work: Work, fuse: Fusion) -> Hindsight:
         evidence, start = fuse(None, True)
@@ -63,12 +70,21 @@ class WeightedCADTD(DynamicModel):
 
 
 class _Weights:
-    def __init__(self, tally: Tally, saturation: float) -> None:
+    def __init__(self, tally: Tally, saturation: float, once: list[int]) -> None:
+        """`once` are the flags that turn true once and for all."""
         self._tally, self._saturation = tally, saturation
         self._weight = tally.weight.clip(-1, 1)  # saying it again adds nothing
         interval = tally.interval[tally.moment[tally.cell]]
         self._own = Records(tally.source, interval)
         self._shared = Records(tally.complementary.astype(np.int64), interval)
+
+        # Such an event is news when it happens. A trickle of reports before a flood of them is
+        # speculation or misreading, which nobody troubles to deny: in hindsight it counts against.
+        variable = tally.variable[tally.moment]
+        self._events = np.flatnonzero(np.isin(variable, once) & (tally.value == 1))
+        support = tally.by_cell(self._weight * ~tally.complementary)[self._events]
+        flood = _highest_so_far(support[::-1], variable[self._events][::-1])[::-1]
+        self._timeliness = np.minimum(support / np.maximum(_TRICKLE * flood, 1e-9) - 1, 1)
 
     def fuse(self, belief: Floats | None, hindsight: bool) -> tuple[Floats, Floats]:
         tally, weight = self._tally, self._weight
@@ -92,17 +108,21 @@ class _Weights:
         usual = np.where(tally.complementary, _CROWD, crowd)
         votes = weight * (np.log1p(-authority) / np.log1p(-usual))
         # Saturated apart, so that no crowd can drown the complementary sources.
-        evidence = self._saturated(votes * tally.complementary)
-        return evidence + self._saturated(votes * ~tally.complementary), authority
+        of_crowd = self._saturated(votes * ~tally.complementary)
+        if hindsight:
+            of_crowd[self._events] *= self._timeliness
+        return of_crowd + self._saturated(votes * tally.complementary), authority
 
     def _saturated(self, votes: Floats) -> Floats:
         tally = self._tally
         volume = np.bincount(tally.moment, tally.by_cell(np.abs(votes)), len(tally.variable))
-        # Each variable's busiest interval so far. Whole numbers keep it exact.
-        ladder = np.cumsum(np.diff(tally.variable, prepend=-1) != 0) << 36
-        peak = (
-            np.maximum.accumulate(ladder + np.ceil(volume * 256).astype(np.int64)) - ladder
-        ) / 256
+        busiest = np.maximum(_highest_so_far(volume, tally.variable), 1)
         volume = np.maximum(volume, 1e-9)
-        units = _UNITS * np.log1p(volume / (self._saturation * np.sqrt(np.maximum(peak, 1))))
+        units = _UNITS * np.log1p(volume / (self._saturation * np.sqrt(busiest)))
         return tally.by_cell(votes) * (units / volume)[tally.moment]
+
+
+def _highest_so_far(amounts: Array, group: Ints) -> Floats:
+    """The running maximum within each run of a group, in whole 256ths so that it is exact."""
+    ladder = np.cumsum(np.diff(group, prepend=-1) != 0) << 36
+    return (np.maximum.accumulate(ladder + np.ceil(amounts * 256).astype(np.int64)) - ladder) / 256

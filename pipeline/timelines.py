@@ -9,12 +9,13 @@ import dask
 import numpy as np
 import pyarrow as pa
 
-from ..data.arrays import Ints
+from ..data.arrays import Floats, Ints
 from ..data.errors import InputError
 from ..data.variables import Variable, parse_duration
 from ..deploy.runner import Runner
 from ..models.cadtd import CADTD
 from ..models.dynamic import Compute, DynamicModel
+from ..models.tally import distinct_pairs
 from ..models.timed import Domain, TimedReports
 from ..models.weighted_cadtd import WeightedCADTD
 from ..scoring.coherence import coherence, familiarity
@@ -29,6 +30,7 @@ DEFAULT_METHOD = "weighted-ca-dtd"
 METHODS: dict[str, type[DynamicModel]] = {DEFAULT_METHOD: WeightedCADTD, "ca-dtd": CADTD}
 
 _MOST_ROWS = 20_000_000
+_CIRCULATING = 0.5
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -222,4 +224,15 @@ def _weighed(
     )
     coherent = coherence(familiar, found.variable, found.interval)
     coherent[np.isin(found.variable, [*reader.followed])] = 1
-    return found._replace(weight=found.weight * coherent), batch
+    return found._replace(weight=found.weight * coherent * _circulation(found)), batch
+
+
+def _circulation(found: Reports) -> Floats:
+    """The factor by which each copy's weight rises, for showing that a value is still current.
+
+    Late copies weigh almost nothing, and a value that is only ever repeated word for word would go
+    unheard. So an interval's reports of one value share a least independence.
+    """
+    *_, moment = distinct_pairs(found.variable, found.interval)
+    *_, cell = distinct_pairs(moment, 2 * found.value + (found.weight > 0))
+    return np.maximum(1, _CIRCULATING / np.bincount(cell)[cell] / found.independence)

@@ -24,13 +24,14 @@ class Reports(NamedTuple):
     variable: Ints
     value: Ints
     weight: Floats
+    independence: Floats  # the part of the weight that is owed to it
     post: Ints  # the row in its batch
     rank: Ints
     source: Ints
     interval: Ints  # counted from 1970
 
     def take(self, rows: Ints | Bools) -> "Reports":
-        return Reports(*(column[rows] for column in self))
+        return self._make(column[rows] for column in self)
 
 
 class BatchReports(NamedTuple):
@@ -77,6 +78,7 @@ class ReportReader:
         by_text = np.argsort(batch.text_row, kind="stable")
         bounds = np.searchsorted(batch.text_row[by_text], np.arange(len(batch.tokens) + 1))
         parts, contexts = [], []
+        value: Ints
         for number, variable in enumerate(self.variables):
             if number in self.followed:
                 post = np.flatnonzero(scores.claim == self.followed[number])
@@ -96,7 +98,13 @@ class ReportReader:
                     context = context.for_rows(mention)
                 attitude = _as_given(batch.posts, post, attitude)
             weight = attitude * trust[post] * (timed[post] & _within(variable, time[post]))
-            columns = post, batch.rank[post], scores.source[post], interval[post]
+            columns = (
+                independence[post].astype(float),
+                post,
+                batch.rank[post],
+                scores.source[post],
+                interval[post],
+            )
             parts.append(Reports(np.full(len(post), number), value, weight, *columns))
             contexts.append(context)
 

@@ -9,7 +9,7 @@ those for what follows it begin with `^`.
 array([   3, 1200])
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -47,8 +47,7 @@ _FACT_PRECEDES = (
 )
 
 
-@dataclass(frozen=True)
-class Counts:
+class Counts(NamedTuple):
     """One row for each count. A range gives a row for each end."""
 
     at: Ints  # its first token
@@ -114,7 +113,7 @@ def find_counts(passages: Passages) -> Counts:
     culprits = after.has("^[wn-]{0,4}X") & (follows | after.has("^w?X"))
     kept = is_count & ~before.has(_PART[0]) & ~after.has(_PART[1])
     columns = first, np.where(kept, value, 0).astype(np.int64), firmness, fact, noun, culprits, none
-    return Counts(*(column[kept] for column in columns))
+    return Counts._make(column[kept] for column in columns)
 
 
 def _with_other_tolls(passages: Passages) -> Passages:

@@ -87,6 +87,14 @@ def test_a_thousand_posts_outweigh_one():
     assert follow(WeightedCADTD, told([5] * 8 + [9, 9], people=1000)).value[-1] == 9
 
 
+def test_a_trickle_before_the_flood_is_not_the_event():
+    trickle, flood = told([1, None, 1, 1], people=1), told([None] * 5 + [1, 1], people=300)
+    joined = {c: np.append(getattr(trickle, c), getattr(flood, c)) for c in COLUMNS}
+    flag = under(Order(), labels=(False, True), closed=True)
+    assert follow(WeightedCADTD, TimedReports(**joined), flag).value.tolist() == [0] * 5 + [1, 1]
+    assert follow(WeightedCADTD, trickle, flag).value.tolist() == [1] * 4
+
+
 @both
 @pytest.mark.parametrize("seed", range(3))
 def test_later_reports_never_change_what_was_known(method, seed):

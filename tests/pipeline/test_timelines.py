@@ -114,7 +114,7 @@ def test_the_tables():
 def test_posts_about_another_event_weigh_little():
     hours = [
         "Explosion in Averly",
-        "Averly is burning",
+        *["Averly is burning"] * 20,
         *["2 dead in Averly"] * 3,
         "70 dead in Zembla",
     ]
