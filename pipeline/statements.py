@@ -19,6 +19,7 @@ def statements(
     corpus: Corpus,
     claim: Ints,
     topics: Topics,
+    family: Ints,
     claims: int,
     batches: Sequence[StoredBatch],
     each: Each,
@@ -30,6 +31,9 @@ def statements(
     most_typical = lookup(topics.similarity, best_in_group(claim, topics.similarity, claims)[:, 0])
     typical = topics.similarity / np.maximum(lookup(most_typical, claim), 1e-6)
     fitness = typical + plain[corpus.text] - 0.3 * corpus.is_reply - 0.1 * corpus.is_repost
+    # A post that most of the claim repeats is what the claim is about.
+    repeated = np.bincount(family, minlength=len(family))[family]
+    fitness += 1.5 * np.minimum(repeated / np.bincount(claim + 1)[claim + 1], 1)
     fitness -= 10 * (topics.of_post < 0)
 
     # Each text once in each claim, by the first of its posts that was itself clustered.

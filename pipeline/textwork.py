@@ -77,7 +77,7 @@ def score_posts(
 
     claim, claims = _numbered(analyst.merged(attach(corpus, topics.of_post, copies)), tracked)
     merged = lookup(claim, analyst.posts([id for ids in event.merge for id in ids], "merge"))
-    statement = statements(corpus, claim, topics, claims, batches, each)
+    statement = statements(corpus, claim, topics, copies.family, claims, batches, each)
     statement[:tracked] = -1
     stated = lookup(corpus.text, statement)
     stated[:tracked] = len(content.sets) + np.arange(tracked)

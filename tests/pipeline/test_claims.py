@@ -116,6 +116,12 @@ def test_a_claim_is_shown_by_a_whole_post_that_asserts_it():
     assert claims_of(texts) == [whole] * 4
 
 
+def test_a_claim_is_shown_by_the_post_that_most_of_it_repeats():
+    spread = "Police say the harbour bridge collapsed under a heavy lorry this morning"
+    texts = ["The harbour bridge has collapsed, police say"] * 2 + [spread]
+    assert set(claims_of(texts + [f"RT @user2: {spread}"] * 20)) == {spread}
+
+
 def test_flaws():
     fine = [
         "Bridge closed at",
