@@ -31,8 +31,9 @@ def statements(
     most_typical = lookup(topics.similarity, best_in_group(claim, topics.similarity, claims)[:, 0])
     typical = topics.similarity / np.maximum(lookup(most_typical, claim), 1e-6)
     fitness = typical + plain[corpus.text] - 0.3 * corpus.is_reply - 0.1 * corpus.is_repost
-    # A post that most of the claim repeats is what the claim is about.
+    # A post that most of the claim repeats is what the claim is about, unless it is a denial.
     repeated = np.bincount(family, minlength=len(family))[family]
+    repeated *= (texts["correction"] < 0.3)[corpus.text]
     fitness += 1.5 * np.minimum(repeated / np.bincount(claim + 1)[claim + 1], 1)
     fitness -= 10 * (topics.of_post < 0)
 

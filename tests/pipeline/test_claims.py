@@ -122,6 +122,12 @@ def test_a_claim_is_shown_by_the_post_that_most_of_it_repeats():
     assert set(claims_of(texts + [f"RT @user2: {spread}"] * 20)) == {spread}
 
 
+def test_a_denial_does_not_head_its_claim_however_often_it_is_repeated():
+    claim = "The harbour bridge has collapsed, police say"
+    for denial in ("The harbour bridge has not collapsed", "Harbour bridge collapse is a hoax"):
+        assert set(claims_of([claim, denial] + [f"RT @user1: {denial}"] * 50)) == {claim}
+
+
 def test_flaws():
     fine = [
         "Bridge closed at",
