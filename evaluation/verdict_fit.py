@@ -1,4 +1,4 @@
-"""The default method's four coefficients, fitted to labelled events.
+"""The default method's four coefficients and two thresholds, fitted to labelled events.
 
 It is a logistic regression whose weights cannot change sign. How many of an event's rumours are
 false says nothing of the next event, so each event is reweighted to one share of false threads:
@@ -12,15 +12,24 @@ import numpy as np
 import polars as pl
 from scipy.optimize import minimize
 
-from ..data.arrays import Floats
+from ..data.arrays import Bools, Floats
 from ..data.errors import InputError
 from ..models.base import sigmoid
 from ..models.corroboration import signals
 from .held_out import HeldOut
 
-COEFFICIENTS = ("bias", "support_weight", "denial_weight", "superseded_weight")
+FITTED = [
+    "bias",
+    "support_weight",
+    "denial_weight",
+    "superseded_weight",
+    "true_from",
+    "false_up_to",
+]
 _FALSE_SHARE = 0.3
 _RIDGE = 2.0
+_RIGHT_WHEN_TRUE, _RIGHT_WHEN_FALSE = 0.9, 0.7
+_LEAST_CONFIDENCE = 0.6  # of any verdict
 
 
 def fit_parameters(events: Sequence[HeldOut], **parameters: Any) -> dict[str, Any]:
@@ -64,7 +73,20 @@ def fit_coefficients(events: Sequence[pl.DataFrame]) -> dict[str, float]:
 
     bounds = [(None, None), (0, None), (0, None), (0, None)]
     fitted = minimize(loss, np.zeros(len(ridge)), jac=True, bounds=bounds).x
-    return dict(zip(COEFFICIENTS, fitted.round(2).tolist(), strict=True))
+    probability = sigmoid(columns @ fitted)
+    thresholds = (
+        _loosest(probability, true, weight, _RIGHT_WHEN_TRUE),
+        1 - _loosest(1 - probability, ~true, weight, _RIGHT_WHEN_FALSE),
+    )
+    return dict(zip(FITTED, np.round([*fitted, *thresholds], 2).tolist(), strict=True))
+
+
+def _loosest(confidence: Floats, right: Bools, weight: Floats, wanted: float) -> float:
+    """The least confidence from which the `wanted` share of verdicts are right; 1 if none is."""
+    steps = np.arange(_LEAST_CONFIDENCE, 1, 0.01)
+    given = (confidence >= steps[:, None]) * weight
+    enough = (given @ right >= wanted * given.sum(axis=1)) & given.any(axis=1)
+    return float(steps[enough].min(initial=1))
 
 
 def _weights(threads: pl.DataFrame) -> Floats:

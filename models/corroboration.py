@@ -14,9 +14,8 @@ up. And each further witness on a side adds less, so that a few corrections can 
 True
 """
 
-import math
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import dask.array
 import numpy as np
@@ -31,7 +30,7 @@ _MOST_RELIABLE = 0.95  # such a source weighs as 19 unknown ones
 # Past this many witnesses only the proportions count: misread posts grow with the crowd too.
 _CROWD = 40.0
 _HEADROOM = 32  # so that sums of such weights still fit in 64 bits
-_LARGEST_SETTING = 1e6
+_LARGE = 10**6
 
 
 @dataclass(kw_only=True)
@@ -41,13 +40,19 @@ class Corroboration(Estimator):
     The first four defaults are what `evaluation.verdict_fit` gives on PHEME's five events.
     """
 
-    bias: float = 0.54
-    support_weight: float = 0.59
-    denial_weight: float = 1.45
-    superseded_weight: float = 1.47
+    bias: float = 0.75
+    support_weight: float = 0.44
+    denial_weight: float = 1.33
+    superseded_weight: float = 1.51
     prior_strength: float = 4.0  # how many reports a source's prior is worth
     max_iter: int = 100
     tol: float = 1e-3
+
+    limits: ClassVar[dict[str, tuple[float, float]]] = {
+        "bias": (-_LARGE, _LARGE),
+        "prior_strength": (0.01, _LARGE),
+        "max_iter": (1, _LARGE),
+    }
 
     def set_params(self, **params: Any) -> Self:
         super().set_params(**params)
@@ -56,14 +61,9 @@ class Corroboration(Estimator):
 
     def check(self) -> None:
         for name, value in self.get_params().items():
-            least = {"bias": -_LARGEST_SETTING, "prior_strength": 0.01, "max_iter": 1}.get(name, 0)
-            kind, noun = (int, "whole number") if name == "max_iter" else (int | float, "number")
-            number = isinstance(value, kind | np.number) and not isinstance(value, bool)
-            if not (number and math.isfinite(value) and least <= value <= _LARGEST_SETTING):
-                raise InputError(
-                    f"the parameter `{name}` must be a {noun} from {least:,.7g} to "
-                    f"{_LARGEST_SETTING:,.0f}, not {value!r}"
-                )
+            least, most = self.limits.get(name, (0, _LARGE))
+            if not least <= value <= most:
+                raise InputError(f"the setting {name} runs from {least:,} to {most:,}, not {value}")
 
     def fit(
         self,

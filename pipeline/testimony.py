@@ -29,15 +29,22 @@ _FAINT = 0.05  # a weaker denial is no report, or it would undo its source's ass
 
 @dataclass(kw_only=True)
 class DefaultMethod(Corroboration):
-    """Corroboration, with how posts are read for it. Each of these at 0 turns its signal off."""
+    """Corroboration, with how posts are read for it. A weight or discount of 0 is a signal off."""
 
     correction_weight: float = 1.0  # of posts that negate a claim's own words
     reply_discount: float = 0.7  # of replies that only agree, or answer another reply
     early_discount: float = 0.9  # of a denial that every assertion came after
     echo_discount: float = 1.0  # of posts that share a link, a line, an agency or a group
     account_weight: float = 1.0  # of account facts in a source's prior
-    true_from: float = 0.85
-    false_up_to: float = 0.35
+    true_from: float = 0.81  # the two thresholds are fitted with the coefficients
+    false_up_to: float = 0.4
+
+    limits = Corroboration.limits | {
+        **dict.fromkeys(("reply_discount", "early_discount", "echo_discount"), (0, 1)),
+        "account_weight": (0, 10),
+        "true_from": (0.5, 1),
+        "false_up_to": (0, 0.5),
+    }
 
 
 @dataclass(frozen=True)
@@ -60,44 +67,33 @@ def weigh(
     scored: Scored, own: Reports, method: DefaultMethod, analyst: Analyst, runner: Runner
 ) -> Testimony:
     """`own` holds each post's report on its own claim."""
-    corpus, fixed = scored.corpus, _fixed(scored)
-    origin = np.where(corpus.is_repost, scored.family, np.arange(len(fixed), dtype=np.int32))
-    reply = corpus.is_reply[origin] & ~fixed
-    brief = reply & (scored.texts.scores.worth < _STATES)[corpus.text]
+    corpus, places = scored.corpus, _Places.of(scored, analyst)
+    stating = (own.credibility > 0) & own.independent & ~places.brief[own.post]
+    profiles = _profiles(scored, own.post[stating])
+    index = CorrectionIndex.of(profiles, np.bincount(own.claim[stating], minlength=scored.claims))
+    negates = (negating(scored.texts.content) > 0)[corpus.text] & ~places.fixed & ~places.ignored
+    found = _corrections(scored, index, negates, method.correction_weight, runner)
+    said = own.credibility * _by_place(scored, own, places, method.reply_discount)
+    post, claim, said, corrects = _with_corrections(own, said, *found)
 
-    stating = np.flatnonzero((own.credibility > 0) & own.independent & ~brief[own.post])
-    shown = np.flatnonzero(scored.stated >= 0)
-    shown = shown[positions(shown.astype(np.int64), own.claim[stating].astype(np.int64)) < 0]
-    text = np.concatenate([scored.stated[shown], corpus.text[own.post[stating]]])
-    claim = np.concatenate([shown, own.claim[stating]])
-    profiles = Profiles.of(scored.texts.content, text, claim, scored.claims)
-    index = CorrectionIndex.of(profiles, np.bincount(claim, minlength=scored.claims))
-    unread = fixed | lookup(analyst.sources("ignored"), corpus.source, False)
-    negates = negating(scored.texts.content) > 0
-    post, claim, strength = _corrections(scored, index, negates[corpus.text] & ~unread, runner)
-    strength = np.minimum(strength * method.correction_weight, 1)
-    post, claim, strength = (column[strength >= _FAINT] for column in (post, claim, strength))
-
-    said = own.credibility * _by_place(scored, own, origin, reply, brief, method.reply_discount)
-    post, claim, said, corrects = _with_corrections(own, said, post, claim, strength)
     # Under "X did not happen", a post that negates too most likely agrees.
     negative = _negative(scored)
-    agrees = negative[claim] & (said < 0) & negates[corpus.text[post]] & ~fixed[post]
-    post, claim, said, corrects = (column[~agrees] for column in (post, claim, said, corrects))
-    independent = (scored.posts.independence[post] >= DOUBTFUL) & ((said < 0) | ~brief[post])
+    said[negative[claim] & (said < 0) & negates[post]] = 0
+    independent = scored.posts.independence[post] >= DOUBTFUL
+    independent &= (said < 0) | ((said > 0) & ~places.brief[post])
 
     group = groups_in_concert(scored, own)
-    echo = _echoes(scored, post, 2 * claim + (said < 0), independent, group)
-    exempt = analyst.sources("trusted")
-    echo[lookup(exempt, corpus.source[post], False) | _given(scored, "independence")[post]] = 0
-    as_copy = np.where(echo > 0, analyst.event.copy_weight / np.maximum(echo, 1), 1)
-    said *= 1 - min(method.echo_discount, 1) * (1 - as_copy)
-    independent &= (echo == 0) | (method.echo_discount == 0)
+    if method.echo_discount:
+        echo = _echoes(scored, post, 2 * claim + (said < 0), independent, group)
+        trusted = lookup(analyst.sources("trusted"), corpus.source[post], False)
+        echoes = (echo > 0) & ~trusted & ~_given(scored, "independence")[post]
+        said[echoes] *= 1 - method.echo_discount * (1 - analyst.event.copy_weight / echo[echoes])
+        independent &= ~echoes
 
-    timed = (said < 0) & ~fixed[post] & (corpus.time[post] != NO_TIME)
+    timed = (said < 0) & ~places.fixed[post] & (corpus.time[post] != NO_TIME)
     later = 1 - share_so_far(claim, np.maximum(said, 0), scored.claims)
-    said[timed] *= 1 - min(method.early_discount, 1) * later[timed]
-    kept = (said > 0) | (said <= -_FAINT) | ((said < 0) & (fixed[post] | ~independent))
+    said[timed] *= 1 - method.early_discount * later[timed]
+    kept = (said != 0) & ~((said < 0) & (said > -_FAINT) & independent & ~places.fixed[post])
     reports = Reports.on(scored, post[kept], claim[kept], said[kept], independent[kept])
     return Testimony(reports, corrects[kept], negative, profiles, group)
 
@@ -118,11 +114,36 @@ def _given(scored: Scored, name: str) -> Bools:
     return np.zeros(len(scored.copy), np.bool_) if given is None else ~np.isnan(given)
 
 
-def _fixed(scored: Scored) -> Bools:
-    """The posts whose attitude a person decided, and their reposts."""
-    fixed = _given(scored, "attitude")
-    fixed[scored.corrected] = True
-    return fixed | (scored.corpus.is_repost & fixed[scored.family])
+@dataclass(frozen=True)
+class _Places:
+    """Where each post stands in its conversation. A repost stands where its original does."""
+
+    fixed: Bools  # a person decided its attitude, so it is taken for no reply
+    ignored: Bools
+    reply: Bools
+    aside: Bools  # it answers somebody else's reply
+    brief: Bools  # a reply that states nothing of its own
+
+    @staticmethod
+    def of(scored: Scored, analyst: Analyst) -> "_Places":
+        corpus, fixed = scored.corpus, _given(scored, "attitude")
+        origin = np.where(corpus.is_repost, scored.family, np.arange(len(fixed), dtype=np.int32))
+        fixed[scored.corrected] = True
+        fixed |= fixed[origin]
+        reply = corpus.is_reply[origin] & ~fixed
+        to_itself = (lookup(corpus.source, corpus.parent) == corpus.source) & (corpus.source >= 0)
+        aside = reply & (lookup(corpus.is_reply, corpus.parent, False) & ~to_itself)[origin]
+        brief = reply & (scored.texts.scores.worth < _STATES)[corpus.text]
+        ignored = lookup(analyst.sources("ignored"), corpus.source, False)
+        return _Places(fixed, ignored, reply, aside, brief)
+
+
+def _profiles(scored: Scored, posts: Ints) -> Profiles:
+    """From the `posts` that assert each claim or, where there is none, from its statement."""
+    claim = scored.posts.claim[posts]
+    bare = np.flatnonzero((np.bincount(claim, minlength=scored.claims) == 0) & (scored.stated >= 0))
+    text = np.append(scored.stated[bare], scored.corpus.text[posts])
+    return Profiles.of(scored.texts.content, text, np.append(bare, claim), scored.claims)
 
 
 def _negative(scored: Scored) -> Bools:
@@ -133,7 +154,7 @@ def _negative(scored: Scored) -> Bools:
 
 
 def _corrections(
-    scored: Scored, index: CorrectionIndex, negates: Bools, runner: Runner
+    scored: Scored, index: CorrectionIndex, negates: Bools, weight: float, runner: Runner
 ) -> tuple[Ints, Ints, Floats]:
     """Each correcting post, a claim that it corrects, and the credibility of that."""
     texts, text, posts = scored.texts, scored.corpus.text, scored.posts
@@ -144,25 +165,26 @@ def _corrections(
     found = list(runner.map("corrections", tasks, index.match, total=len(parts)))
     post = np.concatenate([part[rows] for part, (rows, _, _) in zip(parts, found, strict=True)])
     claim, strength = (np.concatenate([match[at] for match in found]) for at in (1, 2))
-    strength *= np.sqrt(texts.scores.correction[text[post]].clip(0, 0.5) / 0.5)
+    strength *= np.sqrt(_plainness(scored, post))
     strength *= posts.independence[post] * (text[post] != scored.stated[claim])
-    return post, claim, strength
+    strength = np.minimum(weight * strength, 1)
+    return post[strength >= _FAINT], claim[strength >= _FAINT], strength[strength >= _FAINT]
 
 
-def _by_place(
-    scored: Scored, own: Reports, origin: Ints, reply: Bools, brief: Bools, discount: float
-) -> Floats:
+def _plainness(scored: Scored, posts: Ints) -> Floats:
+    """How plainly each is worded as a correction, from 0 to 1."""
+    return np.minimum(2 * scored.texts.scores.correction[scored.corpus.text[posts]], 1)
+
+
+def _by_place(scored: Scored, own: Reports, places: _Places, discount: float) -> Floats:
     """How far each report is about its claim, and not part of a conversation under it."""
-    corpus, discount = scored.corpus, min(discount, 1)
-    to_itself = (lookup(corpus.source, corpus.parent) == corpus.source) & (corpus.source >= 0)
-    aside = reply & (lookup(corpus.is_reply, corpus.parent, False) & ~to_itself)[origin]
-    direct = reply & ~aside & ~scored.copy
+    direct = places.reply & ~places.aside & ~places.ignored & ~scored.copy
     replies = np.bincount(scored.posts.claim[direct] + 1, minlength=scored.claims + 1)[1:]
     # Any busy thread draws a few replies that read as denials, but few that plainly correct.
-    plain = np.minimum(2 * scored.texts.scores.correction[corpus.text[own.post]], 1)
-    denying = np.where(aside[own.post], 0, plain / (1 + replies[own.claim] / _ARGUMENT))
-    weight = np.where(own.credibility < 0, denying, np.where(brief[own.post], 1 - discount, 1))
-    return np.where(reply[own.post] & (discount > 0), weight, 1)
+    denying = _plainness(scored, own.post) / (1 + replies[own.claim] / _ARGUMENT)
+    denying[places.aside[own.post]] = 0
+    weight = np.where(own.credibility < 0, denying, 1 - discount * places.brief[own.post])
+    return np.where(places.reply[own.post] & (discount > 0), weight, 1)
 
 
 def _with_corrections(
@@ -170,9 +192,7 @@ def _with_corrections(
 ) -> tuple[Ints, Ints, Floats, Bools]:
     """Both kinds of report in time order, one for each post and claim."""
     row = np.searchsorted(own.post, post)
-    same = (lookup(own.post, np.where(row < len(own.post), row, -1)) == post) & (
-        np.append(own.claim, -1)[row] == claim
-    )
+    same = (np.append(own.post, -1)[row] == post) & (np.append(own.claim, -1)[row] == claim)
     corrects = np.zeros(len(said), np.bool_)
     # A post that the stance model reads as asserting stays so, unless the correction is plainer.
     mine = row[same]
@@ -182,7 +202,7 @@ def _with_corrections(
     extra = post[~same], claim[~same], -strength[~same], np.ones(np.count_nonzero(~same), np.bool_)
     columns = zip((own.post, own.claim, said, corrects), extra, strict=True)
     post, claim, said, corrects = (np.insert(old, row[~same], new) for old, new in columns)
-    return post[said != 0], claim[said != 0], said[said != 0], corrects[said != 0]
+    return post, claim, said, corrects
 
 
 def _echoes(scored: Scored, post: Ints, side: Ints, independent: Bools, group: Ints) -> Ints:

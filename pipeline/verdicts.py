@@ -21,8 +21,9 @@ from .rivalry import Read, Rivalry
 from .testimony import DefaultMethod, Testimony, groups_in_concert, share_so_far, weigh
 from .textwork import Scored
 
-_WITNESSES = 3  # independent sources, without which nothing is called true
-_DENIERS = 2
+# Whatever its probability, a verdict needs so many independent sources, of so much weight.
+_WITNESSES, _SUPPORT = 3, 5.0
+_DENIERS, _DENIAL = 2, 1.0
 _CHECKABLE = 0.5  # the least `worth` of a statement that is called true
 _REVIVED = 1 / 3  # of a claim's support, coming after nearly all of its denials
 _DAY = 86_400e6
@@ -30,16 +31,6 @@ _CHECKED = {"true": 1.0, "false": 0.0, "unverified": 0.5}
 
 # A verdict with its reason, and the claims that it fits. The first that fits a claim is given.
 Rules = dict[tuple[str, str], Bools]
-
-
-@dataclass(frozen=True)
-class Verdicts:
-    probability: Floats
-    verdict: pa.Array
-    reason: pa.Array
-    checked: Bools
-    trusted: Bools
-    findings: "Findings"
 
 
 @dataclass(frozen=True)
@@ -56,6 +47,16 @@ class Findings:
     prior: float = 0.5  # the probability of a claim with no evidence
     corrects: Bools | None = None  # for each report, whether it negates its claim's own words
     rivalry: Rivalry | None = None
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    probability: Floats
+    verdict: pa.Array
+    reason: pa.Array
+    checked: Bools
+    trusted: Bools
+    findings: Findings
 
 
 def method_of(event: Event) -> Estimator:
@@ -149,9 +150,10 @@ def _account_prior(scored: Scored, method: DefaultMethod) -> Floats:
 def _rules(method: DefaultMethod, scored: Scored, testimony: Testimony, rivalry: Rivalry) -> Rules:
     reports = testimony.reports
     supporters, deniers = reports.witnesses_by_claim()
-    contested = (deniers >= _DENIERS) & (method.denial_ >= 1)
+    contested = (deniers >= _DENIERS) & (method.denial_ >= _DENIAL)
     refuted, replaced = contested & (method.claim_scores_ <= method.false_up_to), rivalry.superseded
-    attested = (method.claim_scores_ >= method.true_from) & (supporters >= _WITNESSES)
+    enough = (supporters >= _WITNESSES) & (method.support_ >= _SUPPORT)
+    attested = enough & (method.claim_scores_ >= method.true_from)
     correction = testimony.negative | rivalry.among(rivalry.correcting)
     opinion = (scored.statement_scores.worth < _CHECKABLE) & (scored.statement >= 0)
     opinion &= not scored.corpus.given.keys() & {"claim", "attitude"}
