@@ -24,7 +24,7 @@ SWEEPS = {
     "misinformation": ("Share of claims that are false", (0.1, 0.3, 0.5, 0.7)),
     "one_time": ("Share of sources that post once", (0.2, 0.5, 0.75, 0.9)),
 }
-DRAWN = (DEFAULT, "srtd", PAPER, "rtd", "vote", "truthfinder", "catd", "em-conflict")
+DRAWN = (DEFAULT, "srtd", PAPER, "rtd", "vote", "dawid-skene", "em-sd", "em-conflict")
 SIZES = (10_000, 100_000, 1_000_000)
 
 
@@ -34,7 +34,8 @@ def timelines(scratch):
         """None of the real sets has labelled timelines. These events have 20,000 posts, ten
         variables with constraints and three outlets, at the lengths of the CA-DTD paper's traces.
         Only the forms of CA-DTD use the constraints and tell outlets from the crowd. The default
-        was developed on this simulator, though on other seeds."""
+        was developed on this simulator, though on other seeds. [Timelines](timelines.md) shows what
+        the constraints and the outlets each add."""
     )
     for intervals, protocol in ((131, "default"), (335, "default"), (131, "paper")):
         folder = scratch / f"timeline-{intervals}"

@@ -34,7 +34,8 @@ def section(data):
         """Accuracy of `resolve` by exact match, with the same settings for every set, and flight
         without the airlines' own sites. The best of each set is bold, and * marks a method that ran
         out of rounds. The default's few constants were chosen with these four sets and simulated
-        copiers in view; [Tables](tables.md#limits) says where it is fragile."""
+        copiers in view, and weighted-ca-dtd was developed beside weather and flight, so none is a
+        blind test. [Tables](tables.md#limits) says where the default is fragile."""
     )
 
     def shown(scores, method):
