@@ -18,7 +18,7 @@ from truthsift.evaluation.api import evaluate
 from truthsift.pipeline import run
 
 SIZES = {131: 3_000, 335: 30_000}  # hours, and posts
-FIRST_SEED = 100  # the default method's constants were chosen on seeds 0 to 2
+FIRST_SEED = 200  # the default method's constants were chosen on lower seeds
 METRICS = "accuracy", "precision", "recall", "f1"
 CASES = [
     *itertools.product(["weighted-ca-dtd", "ca-dtd"], [True, False], [True, False]),
@@ -36,7 +36,7 @@ def scores(event, folder, method, constraints, news):
 
 
 if __name__ == "__main__":
-    events = int(sys.argv[1]) if sys.argv[1:] else 5
+    events = int(sys.argv[1]) if sys.argv[1:] else 10
     header(
         *("Hours", "Method", "Constraints", "Outlets"),
         *("Accuracy", "Precision", "Recall", "F1", "Accuracy then"),

@@ -94,12 +94,13 @@ def build_timelines(
     runner: Runner,
     *,
     complementary: Mapping[int, str] | None = None,
+    ignored: Sequence[int] = (),
     claims: Sequence[str] = (),
     method: str | None = None,
     parameters: Mapping[str, Any] | None = None,
     scoring: str = "default",
 ) -> TimelineTables:
-    """`complementary` names sources by their index, and `claims` are the claims' ids by theirs."""
+    """Sources are given by their index, and `claims` are the claims' ids by theirs."""
     model, step = timeline_model(method, parameters or {}), parse_duration(interval)
     outlets = dict(complementary or {})
     reader = ReportReader(
@@ -107,6 +108,7 @@ def build_timelines(
         step // _MICROSECOND,
         _followed(variables, claims),
         [*outlets],
+        ignored,
         scoring == "paper",
     )
     parts = list(runner.map("values", batches, reader, load=ScoredBatch.load, total=len(batches)))

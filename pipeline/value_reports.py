@@ -31,7 +31,7 @@ class Reports(NamedTuple):
     interval: Ints  # counted from 1970
 
     def take(self, rows: Ints | Bools) -> "Reports":
-        return self._make(column[rows] for column in self)
+        return Reports._make(column[rows] for column in self)
 
 
 class BatchReports(NamedTuple):
@@ -63,6 +63,7 @@ class ReportReader:
     step: int  # microseconds
     followed: Mapping[int, int]  # from a variable's number to its claim's
     complementary: Sequence[int]
+    ignored: Sequence[int]
     paper: bool
 
     def __call__(self, batch: LoadedBatch) -> BatchReports:
@@ -71,7 +72,8 @@ class ReportReader:
         interval, scores = time // self.step, batch.scores
         # An outlet that repeats a report puts its own name to it.
         independence = np.where(np.isin(scores.source, self.complementary), 1, scores.independence)
-        trust = (1 - scores.uncertainty.astype(float)) * independence
+        heard = timed & ~np.isin(scores.source, self.ignored)
+        trust = (1 - scores.uncertainty.astype(float)) * independence * heard
 
         passages = Passages.of(batch.tokens)
         index = Index(passages, [p for variable in self.variables for p in phrases_of(variable)])
@@ -97,7 +99,7 @@ class ReportReader:
                     context = coherence.context_words(passages, found.text, found.at, own)
                     context = context.for_rows(mention)
                 attitude = _as_given(batch.posts, post, attitude)
-            weight = attitude * trust[post] * (timed[post] & _within(variable, time[post]))
+            weight = attitude * trust[post] * _within(variable, time[post])
             columns = (
                 independence[post].astype(float),
                 post,
@@ -110,7 +112,7 @@ class ReportReader:
 
         reports = join_reports(parts)
         kept = np.flatnonzero(reports.weight)
-        stands_for = coherence.sample_weights(batch.rank) * timed * (not self.paper)
+        stands_for = coherence.sample_weights(batch.rank) * heard * (not self.paper)
         sample = np.flatnonzero(stands_for)
         return BatchReports(
             reports.take(kept),

@@ -42,7 +42,11 @@ def _counts(
         values[stem].add(value)
     tolls = {int(family(words)[0]): toll for words, toll in _TOLLS.items()}
     # A count is worth a timeline if it is a toll, or if claims disagree on it.
-    chosen = [s for s, _ in posts.most_common() if s in tolls or len(values[s]) > 1][:_COUNTS]
+    facts = set(passages.stems()[passages.roles == ord("P")].tolist())
+    disputed = {
+        s for s in posts if len(values[s]) > 1 and (s in facts or spelling.get(s, "")[-1:] == "s")
+    }
+    chosen = [s for s, _ in posts.most_common() if s in tolls or s in disputed][:_COUNTS]
     entries = []
     for stem in chosen:
         name, about = tolls.get(stem) or (spelling[stem], [spelling[stem]])
@@ -60,11 +64,16 @@ def _flags(
     facts = np.flatnonzero(passages.roles == ord("P"))
     before = passages.window(facts, -4, -1)
     subjects = facts - 1 - np.argmax(among(before.roles, "wX")[:, ::-1], axis=1)
-    stated = before.has("[wX][bLj]{0,3}$")
+    # With no object, as in "police closed the road", and no clause, as in "is supposed to".
+    stated = before.has("[wX][bLj]{0,3}$") & passages.window(facts, 1, 1).has("[.,:jp@yf&_-]")
     posts: Counter[tuple[int, int]] = Counter()
     for subject, fact in zip(subjects[stated], facts[stated], strict=True):
         pair = int(passages.stems(subject)), int(passages.stems(fact))
-        if pair[1] not in taken and (pair[0] in topical or passages.roles[subject] == ord("X")):
+        if (
+            pair[1] not in taken
+            and not spelling[pair[0]].endswith("ly")
+            and (pair[0] in topical or passages.roles[subject] == ord("X"))
+        ):
             posts[pair] += weights[passages.text_of(fact)]
     topics = [(f"{spelling[a]} {spelling[b]}", size) for (a, b), size in posts.most_common(_FLAGS)]
     return [_entry(topic, "flag", [topic], f"posts: {size:,}") for topic, size in topics]

@@ -35,7 +35,7 @@ class Mentions(NamedTuple):
     attitude: Floats  # negative for a denial; its size is how firmly the value is stated
 
     def take(self, rows: Ints | Bools) -> "Mentions":
-        return self._make(column[rows] for column in self)
+        return Mentions._make(column[rows] for column in self)
 
 
 def phrases_of(variable: Variable) -> list[Phrase]:

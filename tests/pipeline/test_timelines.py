@@ -137,6 +137,13 @@ def test_posts_with_no_times_or_sources():
     assert values(run(posts.drop_columns("time"), variable=[DEATHS])) == []
 
 
+def test_an_ignored_source_counts_for_nothing():
+    posts = posts_of(*TOLL, more=[(NOON, "parody", "900 dead in Averly")])
+    for ignored, heard in (([], True), (["parody"], False)):
+        reported = run(posts, variable=[DEATHS], ignored=ignored).table("reported")
+        assert ("900" in reported["value"].to_pylist()) == heard
+
+
 def test_a_window_and_an_interval():
     variable = DEATHS | {"start": NOON + timedelta(hours=4), "end": "2024-05-01 19:00"}
     assert values(run(posts_of(*TOLL), variable=[variable])) == [None, "5", "5"]
