@@ -60,7 +60,8 @@ class Pool(HTCondorCluster):
         self._queue: dict[str, tuple[int, str]] = {}
         self._failures, self._last_failure, self._next_look = 0, "", 0.0
         self._missing_since = time.monotonic()
-        super().__init__(**options | {"job_cls": WorkerJob, "folder": folder})
+        options.update(job_cls=WorkerJob, folder=folder)
+        super().__init__(**options)
 
     @property
     def hopeless(self) -> bool:
