@@ -63,7 +63,7 @@ if __name__ == "__main__":
         "`ca-dtd` from reports, both readings": lambda: whole(CADTD, symbols),
         "`weighted-ca-dtd`, likewise": lambda: whole(WeightedCADTD, symbols),
     }
-    results = {name: best_seconds(call, 2) for name, call in contenders.items()}
+    results = {name: best_seconds(call, 5) for name, call in contenders.items()}
     theirs, their_paths = next(iter(results.values()))
     header("Work", "Seconds", "Ratio", "Steps as hmmlearn's", "Steps right")
     for name, (seconds, paths) in results.items():
