@@ -16,7 +16,7 @@ from .textwork import Scored
 
 RELATIONS = ("rival", "superseded by", "supersedes")
 Read = Callable[[Ints], pa.ChunkedArray]  # posts to their texts
-_READ = 10  # of a claim's posts, for its figures
+_CLAIMS, _READ = 5_000, 10  # the best attested claims, and their posts, that are read for figures
 _PLAIN = 0.3  # the least credibility of a correction that makes its own claim a rival
 
 
@@ -38,10 +38,12 @@ class Rivalry:
         middle[reports.claim[halfway]] = scored.corpus.time[reports.post[halfway]]
         # A claim with no date replaces none.
         total = np.bincount(reports.claim, support, claims) * (middle != NO_TIME)
-        rows = best_in_group(np.where(support > 0, reports.claim, -1), support, claims, _READ)
+        chosen = np.argsort(-total, kind="stable")[:_CLAIMS]
+        among = np.bincount(chosen, minlength=claims)[reports.claim] * support > 0
+        rows = best_in_group(np.where(among, reports.claim, -1), support, claims, _READ)
         rows = rows[rows >= 0]
-        texts = read(np.append(scored.statement, reports.post[rows])).fill_null("")
-        given = Figures.of(tokenize(texts), reports.claim[rows], claims)
+        texts = read(np.append(scored.statement[chosen], reports.post[rows])).fill_null("")
+        given = Figures.of(tokenize(texts), np.append(chosen, reports.claim[rows]), len(chosen))
         figures = given.rivals(testimony.profiles, total, middle)
 
         own = scored.posts.claim[reports.post]

@@ -73,7 +73,7 @@ def weigh(
     index = CorrectionIndex.of(profiles, np.bincount(own.claim[stating], minlength=scored.claims))
     negates = (negating(scored.texts.content) > 0)[corpus.text] & ~places.fixed & ~places.ignored
     found = _corrections(scored, index, negates, method.correction_weight, runner)
-    said = own.credibility * _by_place(scored, own, places, method.reply_discount)
+    said: Floats = own.credibility * _by_place(scored, own, places, method.reply_discount)
     post, claim, said, corrects = _with_corrections(own, said, *found)
 
     # Under "X did not happen", a post that negates too most likely agrees.

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import pyarrow as pa
@@ -21,9 +22,13 @@ from .rivalry import Read, Rivalry
 from .testimony import DefaultMethod, Testimony, groups_in_concert, share_so_far, weigh
 from .textwork import Scored
 
+if TYPE_CHECKING:
+    from ..models.method import Method
+
 # Whatever its probability, a verdict needs so many independent sources, of so much weight.
 _WITNESSES, _SUPPORT = 3, 5.0
 _DENIERS, _DENIAL = 2, 1.0
+_OUTNUMBERED = 1 / 3  # denial as a share of support, under which a claim is only disputed
 _CHECKABLE = 0.5  # the least `worth` of a statement that is called true
 _REVIVED = 1 / 3  # of a claim's support, coming after nearly all of its denials
 _DAY = 86_400e6
@@ -154,6 +159,7 @@ def _rules(method: DefaultMethod, scored: Scored, testimony: Testimony, rivalry:
     refuted, replaced = contested & (method.claim_scores_ <= method.false_up_to), rivalry.superseded
     enough = (supporters >= _WITNESSES) & (method.support_ >= _SUPPORT)
     attested = enough & (method.claim_scores_ >= method.true_from)
+    refuted &= replaced | (method.denial_ >= _OUTNUMBERED * method.support_)
     correction = testimony.negative | rivalry.among(rivalry.correcting)
     opinion = (scored.statement_scores.worth < _CHECKABLE) & (scored.statement >= 0)
     opinion &= not scored.corpus.given.keys() & {"claim", "attitude"}
@@ -193,7 +199,11 @@ def _by_threshold(method: Estimator, scored: Scored, reports: Reports, runner: R
 
         sources, claims = reports.shape
         probability, reliability, convergence = judge_claims(
-            method, *columns, *reports.copied(scored), n_sources=sources, n_claims=claims
+            cast("Method", method),
+            *columns,
+            *reports.copied(scored),
+            n_sources=sources,
+            n_claims=claims,
         )
     reaches = probability >= getattr(method, "threshold", 0.5)
     rules = {

@@ -28,7 +28,7 @@ class CorrectionIndex:
     claims: Ints  # those that lean most on a term, padded with -1
 
     @staticmethod
-    def of(profiles: Profiles, size: Floats) -> "CorrectionIndex":
+    def of(profiles: Profiles, size: Ints) -> "CorrectionIndex":
         """Where many claims share a term, those of greater `size` are preferred."""
         claim, place = np.nonzero(profiles.terms >= 0)
         term = profiles.terms[claim, place]
@@ -48,9 +48,12 @@ class CorrectionIndex:
         _match(
             content.offsets,
             content.entries,
-            np.require(own, np.int32, "CW"),
-            *(np.require(a, np.int32, "CW") for a in (self.row, self.claims, profiles.terms)),
-            *(np.require(a, np.float64, "CW") for a in (profiles.weights, profiles.rarity)),
+            own.astype(np.int32),
+            self.row,
+            self.claims,
+            profiles.terms,
+            profiles.weights,
+            profiles.rarity,
             np.zeros(len(self.row), np.int8),
             np.zeros(len(self.row)),
             np.zeros(len(profiles.terms), np.int32),

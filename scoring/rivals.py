@@ -41,17 +41,17 @@ class Figures:
     tally: Bools  # of those to whom something has happened, such as the dead or the freed
 
     @staticmethod
-    def of(tokens: Tokens, owner: Ints, claims: int) -> "Figures":
-        """The first `claims` texts state the claims; each later one asserts its `owner`.
+    def of(tokens: Tokens, owner: Ints, statements: int) -> "Figures":
+        """Each text asserts the claim that is its `owner`; the first so many are `statements`.
 
         A statement gives the numbers, and the other posts more names for what they count.
         """
         text, word, value = counted(tokens)
-        claim = np.append(np.arange(claims), owner)[text].astype(np.int64)
+        claim = owner[text].astype(np.int64)
         number, first = factorize(mix(claim, value))
         tally = 2 * np.bincount(number, _is_deed(tokens, text, word)) > np.bincount(number)
 
-        rows = np.flatnonzero(np.bincount(number, text < claims, len(first))[number])
+        rows = np.flatnonzero(np.bincount(number, text < statements, len(first))[number])
         rows = rows[factorize(mix(word[rows], number[rows].astype(np.int64)))[1]]
         # "2 dead here and 3 dead there" gives no one figure.
         thing = factorize(mix(word[rows], claim[rows]))[0]

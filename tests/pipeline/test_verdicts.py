@@ -47,8 +47,10 @@ REJECTIONS = ["This is false.", "Fake, it's a hoax", "Not true, debunked", "Wron
 @pytest.mark.parametrize("story", range(3))
 def test_a_few_denials_outweigh_a_thousand_copies(story):
     rumour = [Step("assert"), Step("copy", 1000)]
-    assert "true" not in set(run(script(rumour, true=False, story=story)[0]).claims.verdict)
-    posts, _ = script([*rumour, Step("deny", 15)], true=False, story=story)
+    assert "true" not in set(
+        run(script(rumour, true=False, story=story, seed=story)[0]).claims.verdict
+    )
+    posts, _ = script([*rumour, Step("deny", 15)], true=False, story=story, seed=story)
     assert claim_of(run(posts), posts["id"][0].as_py()).verdict == "false"
 
 
