@@ -54,10 +54,11 @@ class Stages:
         self.record = provenance(job, parameters, self.models.fingerprint) | {"timings": {}}
 
     def run(self, runner: Runner) -> None:
-        self.runner, self.earlier_decisions = runner, len(runner.decisions)
+        self.runner = runner
         on_threads = self.event.cluster.kind == "threads"
         with ThreadPoolExecutor(runner.workers if on_threads else os.cpu_count()) as self.threads:
             self._run()
+        runner.decisions.clear()  # the next event on this cluster has a record of its own
 
     def each(self, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
         """Map over this process's threads: for joining the stages' arrays, which live here."""
@@ -153,6 +154,7 @@ class Stages:
                 event.interval,
                 self.runner,
                 complementary={code: str(names[code]) for code in outlets.tolist()},
+                ignored=np.flatnonzero(analyst.sources("ignored")).tolist(),
                 claims=ids.to_pylist(),
                 method=event.timeline_method,
                 parameters=event.timeline_parameters,
@@ -208,7 +210,7 @@ class Stages:
             "highlights": highlights(tables),
             "proposed_variables": proposed,
             "cluster": {"kind": self.event.cluster.kind, "workers": self.runner.workers},
-            "decisions": self.runner.decisions[self.earlier_decisions :],
+            "decisions": list(self.runner.decisions),
         }
         return pseudonymized(record, self.event, self.pseudonyms) if self.pseudonyms else record
 
