@@ -66,9 +66,11 @@ class Facts:
 
     @classmethod
     def of(cls, source: Ints, cell: Ints, value: Ints, n_sources: int) -> Self:
-        keys, order = _sorted_stably(cell * n_sources + source)
-        row = order[np.diff(keys, append=-1) != 0]
-        return cls(row, source[row], *pair_codes(cell[row], value[row]), n_sources)
+        bits = n_sources.bit_length()
+        keys, row = _sorted_stably(cell << bits | source)
+        if (repeated := np.flatnonzero(keys[:-1] == keys[1:])).size:
+            keys, row = np.delete(keys, repeated), np.delete(row, repeated)
+        return cls(row, keys & ((1 << bits) - 1), *pair_codes(keys >> bits, value[row]), n_sources)
 
     def __len__(self) -> int:
         return len(self.cell)
@@ -110,6 +112,10 @@ class Facts:
         claims = np.ones(len(self.fact)), (self.fact, self.source)
         return coo_array(claims, shape=(len(self), self.n_sources))
 
+    @cached_property
+    def _gave(self) -> coo_array:
+        return self._given.T
+
     def by_source(self, per_claim: Array) -> Floats:
         return np.bincount(self.source, per_claim, self.n_sources).astype(float, copy=False)
 
@@ -125,7 +131,7 @@ class Facts:
 
     def credit(self, per_fact: Array) -> Floats:
         """For each source, the sum over the facts that it gave."""
-        return np.atleast_1d(self._given.T @ per_fact)
+        return np.atleast_1d(self._gave @ per_fact)
 
     def cell_total(self, per_fact: Array) -> Floats:
         """For each fact, the sum over it and its rivals."""

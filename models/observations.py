@@ -55,7 +55,7 @@ class Observations:
             if name != "parent" and not (column >= 0).all():
                 raise InputError(f"every {name} of the observations must be 0 or more")
             vars(self)[name] = column
-        vars(self)["n_sources"] = max(self.n_sources, int(self.source.max(initial=-1)) + 1)
+        vars(self)["n_sources"] = max(int(self.n_sources), int(self.source.max(initial=-1)) + 1)
 
     def __len__(self) -> int:
         return len(self.source)
