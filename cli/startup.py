@@ -21,13 +21,13 @@ def _spare_pandas() -> None:
             if name == "pandas":
                 raise ImportError(name)
 
-    sys.meta_path.insert(0, finder := NoPandas())  # type: ignore[arg-type]
+    sys.meta_path.insert(0, finder := NoPandas())
     try:
         import pyarrow
 
         pyarrow.array([])
     finally:
-        sys.meta_path.remove(finder)  # type: ignore[arg-type]
+        sys.meta_path.remove(finder)
 
 
 def _announce_compiling(say: Callable[[str], None]) -> None:

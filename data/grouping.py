@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from .arrays import Array, Hashes, Ints
+from .arrays import Array, Hashes, Ints, for_kernel
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -12,7 +12,7 @@ def factorize(keys: Array) -> tuple[Ints, Ints]:
     """Number 64-bit keys by first appearance: each key's code, and each code's first position."""
     slots = np.zeros(1 << max(4, int(len(keys) * 1.5).bit_length()), np.int32)
     codes, first = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
-    count = _factorize(np.require(keys.view(np.uint64), requirements="CW"), slots, codes, first)
+    count = _factorize(for_kernel(keys.view(np.uint64), np.uint64), slots, codes, first)
     return codes, first[:count].copy()
 
 
@@ -27,7 +27,7 @@ def positions(keys: Array, among: Array) -> Ints:
 def group_order(codes: Ints, groups: int) -> Ints:
     """A stable argsort of codes from 0 up to `groups`."""
     order = np.empty(len(codes), np.int32)
-    _counting_sort(np.require(codes, np.int32, "CW"), np.zeros(groups + 1, np.int32), order)
+    _counting_sort(for_kernel(codes, np.int32), np.zeros(groups + 1, np.int32), order)
     return order
 
 
@@ -37,7 +37,7 @@ def best_in_group(codes: Ints, scores: Array, groups: int, keep: int = 1) -> Int
     A tie goes to the earlier position. Codes of -1 belong to no group.
     """
     best = np.full((groups, keep), -1, np.int32)
-    _best(np.require(codes, np.int32, "CW"), np.require(scores, np.float64, "CW"), best)
+    _best(for_kernel(codes, np.int32), for_kernel(scores, np.float64), best)
     return best
 
 

@@ -111,6 +111,10 @@ REPORTS = _schema(
     parent=pa.int32(),
 )
 
+# The entries of the TSC that the method read, numbered as above. The default's are weighed by
+# their place in the event, and include corrections from posts on other claims.
+TSC = _schema(source=pa.int32(), claim=pa.int32(), credibility=pa.float64())
+
 SOURCES = _schema(
     source=pa.string(),
     reliability=pa.float64(),

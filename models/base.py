@@ -23,7 +23,7 @@ class Estimator:
         return {setting.name: getattr(self, setting.name) for setting in fields(self)}
 
     def set_params(self, **params: Any) -> Self:
-        known = {setting.name: setting.default for setting in fields(self)}
+        known: dict[str, Any] = {setting.name: setting.default for setting in fields(self)}
         for name, value in params.items():
             if name not in known:
                 raise InputError(

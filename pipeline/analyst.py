@@ -37,14 +37,14 @@ class Analyst:
 
     def posts(self, ids: Sequence[PostId], key: str) -> Ints:
         found = self.corpus.posts_of(hash_strings([str(id) for id in ids]))
-        for index in np.flatnonzero(found < 0):
+        for index in np.flatnonzero(found < 0).tolist():
             self.note(f"`{key}` names the post {ids[index]}, which is not among the posts.")
         return found
 
     def claims(self, ids: Sequence[PostId], key: str, claim: Ints) -> Ints:
         posts = self.posts(ids, key)
         found = lookup(claim, posts)
-        for index in np.flatnonzero((found < 0) & (posts >= 0)):
+        for index in np.flatnonzero((found < 0) & (posts >= 0)).tolist():
             self.note(f"`{key}` names the post {ids[index]}, which is on no claim; `track` it.")
         return found
 

@@ -238,6 +238,6 @@ def _linked(ids: Hashes, reply_to: Hashes, repost_of: Hashes) -> Ints:
     asked = np.flatnonzero(wanted)
     links = np.full(len(wanted), -1, np.int32)
     links[asked] = positions(wanted[asked], ids)
-    links = links.reshape(2, -1)
-    links[links == np.arange(len(ids), dtype=np.int32)] = -1
-    return links
+    both = links.reshape(2, -1)
+    both[both == np.arange(len(ids), dtype=np.int32)] = -1
+    return both

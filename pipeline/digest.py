@@ -74,7 +74,7 @@ def _post_numbers(posts: pa.Table) -> Columns:
     given = {
         name: posts[name] for name in posts.column_names if posts[name].null_count < len(posts)
     }
-    numbers = {"id": hash_strings(posts["id"]), "id_order": id_order(posts["id"])}
+    numbers: Columns = {"id": hash_strings(posts["id"]), "id_order": id_order(posts["id"])}
     for name in given.keys() & {"reply_to", "repost_of", "claim"}:
         numbers[name] = hash_strings(given[name])
     if given.keys() & {"source", "source_id"}:
@@ -86,8 +86,9 @@ def _post_numbers(posts: pa.Table) -> Columns:
         numbers[name] = _filled(given[name], pa.float32(), np.nan)
     for name in given.keys() & {"attitude", "uncertainty", "independence"}:
         numbers[name] = _filled(given[name], pa.float64(), np.nan)
-    fields = (column.is_valid().to_numpy() if column.null_count else 1 for column in given.values())
-    numbers["fields"] = sum(fields, np.zeros(len(posts), np.int8))
+    numbers["fields"] = np.zeros(len(posts), np.int8)
+    for column in given.values():
+        numbers["fields"] += column.is_valid().to_numpy() if column.null_count else 1
     return numbers
 
 

@@ -69,7 +69,7 @@ def pseudonymized(record: dict[str, Any], event: Event, pseudonyms: Pseudonyms) 
     """The record without the accounts and posts that the event file names, or its files' names."""
     handles = [*event.trusted, *event.ignored, *event.complementary_sources]
     handles += record.get("timelines", {}).get("authority", ())
-    posts = [entry.post for entry in (*event.checked, *event.stance)]
+    posts = [entry.post for entry in event.checked] + [entry.post for entry in event.stance]
     posts += [id for ids in event.merge for id in ids]
     files = {file["name"]: f"file {number}" for number, file in enumerate(record["inputs"], 1)}
     names = pseudonyms.names(handles, list(map(str, posts))) | files

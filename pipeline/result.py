@@ -79,8 +79,7 @@ class Result:
 
         from ..models.tsc import build_tsc, labelled
 
-        reports = self.table("reports", ["source", "claim", "credibility"])
-        source, claim, credibility = (column.to_numpy() for column in reports.columns)
+        source, claim, credibility = (column.to_numpy() for column in self.table("tsc").columns)
         named = self.table("sources", ["source"])[0].to_numpy()
         unnamed = [f"(no source {n})" for n in range(source.max(initial=-1) + 1 - len(named))]
         sources = np.concatenate([named, np.array(unnamed, object)])

@@ -51,7 +51,8 @@ class Stages:
         self.pseudonyms = Pseudonyms.of_user() if job.event.pseudonymize else None
         self.as_of = job.event.as_of and parse_time(str(job.event.as_of), job.event.read)
         self.notes: list[str] = []
-        self.record = provenance(job, parameters, self.models.fingerprint) | {"timings": {}}
+        self.record = provenance(job, parameters, self.models.fingerprint)
+        self.record["timings"] = {}
 
     def run(self, runner: Runner) -> None:
         self.runner = runner

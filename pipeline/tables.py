@@ -65,6 +65,7 @@ def build_tables(
     by_reach = np.argsort(-claims["posts"].to_numpy(), kind="stable")
     post = evidence["post"]
     copy, parent = reports.copied(scored)
+    claim_row = np.argsort(by_reach).astype(np.int32)
     return {
         "claims": claims.take(by_reach),
         "sources": _sources(scored, verdicts, shown, analyst),
@@ -92,10 +93,16 @@ def build_tables(
         "reports": _table(
             schema.REPORTS,
             source=reports.source,
-            claim=np.argsort(by_reach).astype(np.int32)[reports.claim],
+            claim=claim_row[reports.claim],
             credibility=reports.credibility,
             copy=copy,
             parent=parent,
+        ),
+        "tsc": _table(
+            schema.TSC,
+            source=found.reports.source,
+            claim=claim_row[found.reports.claim],
+            credibility=found.reports.credibility,
         ),
     }, seconds
 

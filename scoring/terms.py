@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from ..data.arrays import Bools, Hashes, Ints
+from ..data.arrays import Bools, Hashes, Ints, for_kernel
 from ..data.grouping import factorize
 
 
@@ -32,8 +32,8 @@ class Terms:
         offsets = np.zeros(len(rows) + 1, np.int64)
         entries = np.empty((self.offsets[rows + 1] - self.offsets[rows]).sum(), np.int32)
         numbers = np.empty(0, np.int32) if renumber is None else renumber
-        given = zip((self.offsets, self.entries, rows, numbers), "qiii", strict=True)
-        _take(*(np.require(array, kind, "CW") for array, kind in given), offsets, entries)
+        whole = for_kernel(self.offsets, np.int64), for_kernel(self.entries, np.int32)
+        _take(*whole, for_kernel(rows, np.int32), for_kernel(numbers, np.int32), offsets, entries)
         return Terms(
             offsets, entries if offsets[-1] == len(entries) else entries[: offsets[-1]].copy()
         )

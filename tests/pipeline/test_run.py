@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 from truthsift.data.errors import InputError
-from truthsift.models import SRTD
+from truthsift.models import SRTD, Corroboration
 from truthsift.pipeline import clustering, copies, load, run
 
 
@@ -97,6 +97,12 @@ def test_the_labelled_tsc_is_what_srtd_read(records):
     assert again.source_reliability_ == pytest.approx(result.sources.reliability, abs=1e-9)
     assert list(result.tsc.claim.values) == list(result.claims.claim_id)
     assert list(result.claims.verdict == "true") == list(again.predict())
+
+
+def test_the_labelled_tsc_is_what_the_default_read(records):
+    result = run(pa.Table.from_pylist(records), parameters={"account_weight": 0})
+    again = Corroboration().fit(result.tsc.data, superseded=result.claims.superseded.to_numpy())
+    assert again.claim_scores_ == pytest.approx(result.claims.probability, abs=1e-9)
 
 
 def test_copies_in_a_real_event_are_those_that_brute_force_finds(shared):
