@@ -22,7 +22,9 @@ from .digest import NO_TIME
 SIMILARITY = {"default": 0.15, "paper": 0.175}
 _CHECKABLE = 0.5  # the least `worth` of a post that states a claim
 _CHECKABLE_REPLY = 0.9
-_CHECKABLE_DISPUTED = 0.2
+_CHECKABLE_NOTICED = 0.2  # of one that corrects, is corrected or is much copied
+_COPIES = 20
+_DISPUTES = 2  # correcting replies that make a post a claim, whatever its worth
 _CORRECTS = 0.5
 _REPLY_TERMS = 4
 _FEW_TEXTS = 100
@@ -60,7 +62,7 @@ def find_topics(
     untagged = np.append(0, np.cumsum(~kinds.hashtag[content.entries >> 1], dtype=np.int32))
     size = np.diff(untagged[content.offsets])[corpus.text]
     eligible = ~_reposts(copies) & (size > 1)
-    founds = eligible & _states_claim(corpus, size)
+    founds = eligible & _states_claim(corpus, copies, size)
     posts = founds | eligible & ~corpus.is_reply
     texts = np.flatnonzero(_texts_of(corpus, posts))
     stream = Stream(content.take(texts), _hours(corpus, texts), _texts_of(corpus, founds)[texts])
@@ -98,17 +100,14 @@ def _reposts(copies: Copies) -> Bools:
     return copies.repeats != np.arange(len(copies.repeats))
 
 
-def _states_claim(corpus: Corpus, size: Ints) -> Bools:
+def _states_claim(corpus: Corpus, copies: Copies, size: Ints) -> Bools:
     worth, correction = (corpus.texts[name][corpus.text] for name in ("worth", "correction"))
     corrects = correction >= _CORRECTS
-    disputed = np.zeros(len(worth) + 1, np.bool_)
-    disputed[corpus.parent[corrects]] = True
+    disputes = np.bincount(corpus.parent[corrects] + 1, minlength=len(worth) + 1)[1:]
+    copied = np.bincount(copies.family)[copies.family] > _COPIES
+    least = np.where(corrects | copied | (disputes > 0), _CHECKABLE_NOTICED, _CHECKABLE)
     of_reply = (worth >= _CHECKABLE_REPLY) & (size >= _REPLY_TERMS) & ~corrects
-    return np.where(
-        corpus.is_reply,
-        of_reply,
-        worth >= np.where(corrects | disputed[:-1], _CHECKABLE_DISPUTED, _CHECKABLE),
-    )
+    return np.where(corpus.is_reply, of_reply, (worth >= least) | (disputes >= _DISPUTES))
 
 
 def _texts_of(corpus: Corpus, posts: Bools) -> Bools:

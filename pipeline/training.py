@@ -46,6 +46,7 @@ def read_examples(data: Path | None, labelled: Sequence[Path] = ()) -> pa.Table:
         parts += [
             _own_file(ASSETS / "model-written.csv"),
             stance_examples(data / "rumoureval2019"),
+            _rumours(data / "rumoureval2019"),
             _model_labelled([*sorted(data.glob("pheme/*.jsonl*")), data / "boston-week/posts*"]),
             _examples(prose, "bioscope", _PROSE_WEIGHT),
         ]
@@ -105,6 +106,15 @@ def _model_labelled(files: Sequence[Path]) -> pa.Table:
     labels = _table(path, "event", "post_id", "claim_id", "parent_id", *_LABELS)
     posts = pa.concat_tables(_table(file, "id", "text") for file in files)
     return _examples(_with_texts(labels, posts), path)
+
+
+def _rumours(folder: Path) -> pa.Table:
+    """The first post of each thread, which was chosen for stating a rumour."""
+    claims, posts = _table(folder / "claims.csv", "claim_id", "event"), folder / "posts.*"
+    texts = _find(claims["claim_id"], _table(posts, "id", "text"), "id", "text")
+    claims = claims.rename_columns({"claim_id": "id"}).append_column("text", texts)
+    claims = claims.append_column("checkable", pa.repeat("yes", len(claims)))
+    return _examples(claims.filter(texts.is_valid()), folder / "claims.csv")
 
 
 def _own_file(path: Path) -> pa.Table:

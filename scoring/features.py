@@ -23,8 +23,10 @@ _ENDINGS = (b"ed", b"ng", b"ly", b"s")
 _SHAPES = len(Group)  # shapes are numbered after the groups, starting with the kinds of token
 _MENTION = _SHAPES + MENTION
 # Further columns of the first family. A cue is idle where it covers nothing: "not a hoax".
-_IDLE_CUE, _HASHTAG, _LENGTHS, _LAST = 254, 255, 256, 512
-_FALSE, _REFUTE = int(Group.FALSE), int(Group.REFUTE)
+_IS_IT_TRUE, _UNCONFIRMED, _IDLE_CUE, _HASHTAG = range(252, 256)
+_LENGTHS, _COVERED, _LAST = 256, 288, 512
+_NEAR = 5  # tokens from a negation to the "confirmed" that it is about
+_BEFORE_PREDICATE = tuple(map(int, (Group.BE, Group.TIME, Group.DEGREE, Group.QUANTITY)))
 _ODD = 0x2545F4914F6CDD1D
 
 
@@ -57,7 +59,7 @@ def featurize(tokens: Tokens, groups: Ints, covered: Bools, sentiment: Sentiment
     classes = np.where(known, groups, _shapes(tokens, sentiment)).astype(np.int64)
     symbols = np.where(known | (tokens.kinds == PUNCT), tokens.stem_hash.view(np.int64), classes)
     offsets = np.zeros(len(tokens) + 1, np.int64)
-    columns = np.empty(5 * len(tokens.words) + 2 * len(tokens) + 1, np.uint16)
+    columns = np.empty(5 * len(tokens.words) + 3 * len(tokens) + 1, np.uint16)
     seen = np.zeros(FEATURES, np.int32)
     _emit(
         tokens.offsets,
@@ -108,15 +110,30 @@ def _emit(
         first, end = offsets[text], offsets[text + 1]
         while first < end and classes[words[first]] == _MENTION:  # whom a reply addresses
             first += 1
-        last_symbol = last_class = -1
+        last_symbol = last_class = negating = -1
+        denied = 0
         for at in range(first, end):
             here = np.uint64(at)
             word, mark = np.uint64(words[here]), marks[here]
             symbol, group = symbols[word], classes[word]
             if mark & HASHTAG and group >= _SHAPES:
                 symbol = group = _HASHTAG
-            elif group in (_FALSE, _REFUTE) and not covered[here]:
+            elif group in (Group.FALSE.value, Group.REFUTE.value) and not covered[here]:
                 symbol = group = _IDLE_CUE
+            elif group == Group.CONFIRM and at <= negating:
+                symbol = group = _UNCONFIRMED
+            elif group == Group.TRUE and last_class == Group.PRONOUN:
+                symbol = group = _IS_IT_TRUE
+            elif group == Group.ALIVE and last_class not in _BEFORE_PREDICATE:
+                group = Group.COMMON.value  # "captured alive" denies nothing
+            elif group == Group.NEGATION:
+                negating = at + _NEAR
+            elif Group.QUESTION_MARK <= group <= Group.PAUSE:
+                negating = -1
+            # Only a debunking cue covers words of these groups.
+            denied |= covered[here] << (
+                Group.BE <= group <= Group.DETERMINER or group <= Group.SCORN
+            )
             style = mark & (CAPITALISED | UPPER) if group >= _SHAPES else 0
             quoted = mark & QUOTED
             keys = (
@@ -137,7 +154,8 @@ def _emit(
             last_symbol, last_class = symbol, group
         columns[count] = _LENGTHS + min(end - first, 40) // 4
         columns[count + 1] = _LAST + last_class
-        count += 2
+        columns[count + 2] = _COVERED + min(denied, 2)
+        count += 3
         bounds[text + 1] = count
 
 

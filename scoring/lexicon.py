@@ -26,12 +26,19 @@ class Group(IntEnum):
     AMEND = auto()
     TRUE = auto()
     EVIDENCE = auto()
+    CONFIRM = auto()
     RUMOUR = auto()
     HEDGE = auto()
     MODAL = auto()
     THINK = auto()
     SAY = auto()
     NEWS = auto()
+    PICTURE = auto()
+    EXPOSE = auto()  # how a scoop or a sighting is told
+    CAUSE = auto()
+    ALIVE = auto()
+    SELL = auto()
+    GREET = auto()
     SUPPOSE = auto()
     ASK = auto()
     AGREE = auto()
@@ -71,7 +78,8 @@ _WORDS = {
         photoshop photoshopped photoshoped shopped doctored forged forgery staged baseless
         unfounded groundless misinformation disinformation misleading misreported misattributed
         misidentified misstated miscaptioned misquoted debunked disproved disproven discredited
-        retracted myth myths falsehood falseflag deepfake prank spoof untruth""",
+        retracted myth myths falsehood falseflag deepfake prank spoof untruth fictitious mislabeled
+        mislabelled mistakenly""",
     Group.REFUTE: """
         deny denies denied denying refute refutes refuted refuting debunk debunks debunking
         retract retracts retracting retraction disprove disproves quash quashes quashed""",
@@ -81,14 +89,17 @@ _WORDS = {
     Group.DOUBT: """
         doubt doubts doubtful dubious skeptical sceptical unlikely suspicious fishy questionable
         unsubstantiated speculation speculating speculate speculative conspiracy satire parody
-        snopes manipulated altered edited conflicting""",
+        snopes manipulated altered edited conflicting satirical composite cgi fiction recycled
+        unrelated politifact""",
     Group.AMEND: """
         correction corrects corrected clarification clarify clarifies clarified contrary despite
-        actually factcheck mistake error apologies dismiss dismisses dismissed disputes disputed""",
+        actually factcheck mistake error apologies dismiss dismisses dismissed disputes disputed
+        apologise apologize apology deleting deleted disregard reject rejects rejected""",
     Group.TRUE: "true real correct accurate genuine legit authentic truth",
     Group.EVIDENCE: """
-        evidence proof prove proves proven source sources link fact facts confirm confirms
-        confirmed confirming confirmation verify verified research check info information""",
+        evidence proof prove proves proven source sources link fact facts research check info
+        information study""",
+    Group.CONFIRM: "confirm confirms confirmed confirming confirmation verify verified",
     Group.RUMOUR: """
         rumor rumors rumour rumours rumored rumoured unconfirmed unverified claim claims claimed
         claiming reports hearing viral circulating spreading""",
@@ -102,12 +113,24 @@ _WORDS = {
     Group.THINK: "think thinks thought believe believes guess guessing bet reckon sure wonder idk",
     Group.SAY: """
         say says said saying tell tells told according report reported reporting announce announces
-        announced states stated statement admit admits admitted reveals revealed via spokesman
+        announced states stated statement admit admits admitted reveals via spokesman
         spokeswoman spokesperson official officials authorities""",
     Group.NEWS: """
         breaking update updated updates developing latest urgent alert exclusive news live mt rt
-        photo photos pic pics picture pictures image images video footage story article headline
-        media tweet post""",
+        story article headline media tweet post""",
+    Group.PICTURE: """
+        photo photos photograph pic pics picture pictures image images video videos footage clip
+        screenshot""",
+    Group.EXPOSE: """
+        spotted caught leaked leak secret secretly exposed exposes hiding hidden revealed insider
+        discovered""",
+    Group.CAUSE: "causes caused causing cures cure prevents contains contain linked",
+    Group.ALIVE: "alive unharmed",
+    Group.SELL: """
+        buy shop sale discount deals offer order subscribe download click win giveaway enter join
+        register apply donate visit coupon promo tune listen""",
+    Group.GREET: """
+        hello hi goodnight congrats congratulations birthday welcome cheers enjoy luck merry""",
     Group.SUPPOSE: "if whether unless hope hoping hopefully hopes wish imagine",
     Group.ASK: "who who's whom whose what what's whats when where where's why which how",
     Group.AGREE: "yes yeah yep yup agree agreed exactly indeed right amen absolutely definitely",
@@ -145,13 +168,16 @@ _WORDS = {
         disgusting irresponsible asshole ass""",
     Group.JUDGE: """
         good great best better bad worse worst nice amazing awesome beautiful brilliant awful
-        horrible terrible crazy scary sick evil proud glad happy sorry""",
+        horrible terrible crazy scary sick evil proud glad happy sorry poor lovely cute ugly boring
+        tired bored weird cool fantastic wonderful gorgeous powerful poignant favourite favorite
+        decent disgrace honestly frankly imo imho deserve deserves deserved respect hate miss feel
+        feels feeling looks sounds""",
     Group.URGE: """
         please pls plz should shouldn't must need needs let let's lets stop delete retweet""",
     Group.COMMON: """
-        know known knows knew see seen saw look looks looking sounds hear heard read watch get gets
+        know known knows knew see seen saw look looking hear heard read watch get gets
         got getting go goes going gone come came make makes made making take took taken give keep
-        want wants like mean means feel try trying show shows find found happen happened happening
+        want wants like mean means try trying show shows find found happen happened happening
         call called put use used ask talk understand remember forget care trust share follow help
         wait work up down out back away way thing things time point reason idea word words matter
         own else different man guy guys world life""",

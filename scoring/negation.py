@@ -2,75 +2,34 @@
 
 A negation covers the few words that it is about: "no *arrest* has been *made* in the case". A
 debunking cue covers its sentence, "*reports of a second gunman* are false", and, where it stands
-nearly alone, what it answers: "*Shark on the freeway?* Fake." Nothing is covered in a question, a
-wish, an order or a set phrase ("no doubt"), and a negated cue ("not a hoax") covers nothing.
+nearly alone, what it answers: "*Shark on the freeway?* Fake." To date a picture is such a cue.
+Nothing is covered in a question, a wish, an order or a set phrase ("no doubt"), by a negated cue
+("not a hoax"), or by a lack of confirmation.
 """
-
-from functools import cache
 
 import numpy as np
 from numba import njit
 
-from ..data.arrays import Array, Bools, Hashes, Ints
-from ..data.grouping import lookup, positions
-from ..data.hashing import hash_strings
+from ..data.arrays import Array, Bools, Ints
+from .cues import Role, roles
 from .lexicon import Group, words_in
-from .tokens import JOINED, NUMBER, QUOTED, WORD, Tokens
+from .tokens import JOINED, QUOTED, Tokens
 
 # Words that deny a report without being part of it. Left in, they would keep a denial out of its
 # claim's cluster.
 CUE_WORDS = frozenset(
     words_in(Group.NEGATION, Group.FALSE, Group.REFUTE, Group.AMEND, Group.RUMOUR, Group.TRUE)
-) | {"wrong", "bullshit", "bs", "nonsense"}
+) | {"wrong", "bullshit", "bs", "nonsense", "snopes", "satire", "satirical", "sorry"}
 
-# A word's role in the scan. Those from _BREAK on end a clause; those from _STOP on, a sentence.
-_CONTENT, _FILLER, _NOT, _DONT, _CANT, _CUE, _WEAK_CUE, _TRUE, _IDIOM, _BELIEVE = range(10)
-_EXCLAIM, _BE, _SUPPOSE, _LINK, _BREAK, _COLON, _STOP, _QUESTION = range(10, 18)
-# A word listed twice has its first role.
-_ROLES = {
-    _DONT: "don't dont",
-    _CANT: "can't cant cannot couldn't couldnt",
-    _NOT: " ".join(words_in(Group.NEGATION)),
-    _CUE: " ".join(words_in(Group.FALSE, Group.REFUTE)),
-    # Only as a predicate or an outburst: "that is nonsense", but not "stop this nonsense".
-    _WEAK_CUE: "lie lies bullshit bs nonsense rubbish satire scam",
-    _TRUE: " ".join(words_in(Group.TRUE)),
-    _IDIOM: """doubt wonder matter words word only just sure imagine wait forget forgotten surprise
-        surprised surprising idea clear good again hard worry worries problem way""",
-    _BELIEVE: "believe",
-    _EXCLAIM: "oh omg god why",
-    _BE: " ".join(words_in(Group.BE)),
-    _SUPPOSE: " ".join(words_in(Group.SUPPOSE)) + " please should let's lets pray praying",
-    _FILLER: """any yet longer of one ones else thing think evidence proof sign signs indication
-        reports confirmed confirmation """
-    + " ".join(words_in(Group.DETERMINER, Group.AUXILIARY, Group.PRONOUN, Group.DEGREE))
-    + " "
-    + " ".join(words_in(Group.SELF, Group.YOU, Group.EXCLAIM, Group.HEDGE, Group.AMEND, Group.SAY)),
-    # Ends a negation, once that has covered something.
-    _LINK: " ".join(words_in(Group.PREPOSITION)) + ' "',
-    _BREAK: " ".join(words_in(Group.PAUSE, Group.CONTRAST)) + " and & because so while as when",
-    _COLON: " ".join(words_in(Group.COLON)),
-    _STOP: " ".join(words_in(Group.FULL_STOP)),
-    _QUESTION: "?",
-}
 _REACH = 3  # content words that one negation can cover
+_CLAUSE = 100  # the reach of "no evidence that", which only the end of its clause stops
 _ALONE = 1  # content words beside a cue that still stands alone
-
-
-@cache
-def _table() -> tuple[Hashes, Array]:
-    listed = [(word, role) for role, words in _ROLES.items() for word in words.split()]
-    words, roles = zip(*listed, strict=True)
-    return hash_strings(words), np.array(roles, np.uint8)
 
 
 def negated(tokens: Tokens) -> Bools:
     """For each token, whether a negation or a debunking cue covers it."""
-    hashes, known = _table()
-    roles = lookup(known, positions(tokens.word_hash, hashes), _CONTENT)
-    roles[(roles == _CONTENT) & (tokens.kinds != WORD) & (tokens.kinds != NUMBER)] = _FILLER
     covered = np.zeros(len(tokens.words), np.bool_)
-    _cover(tokens.offsets, roles[tokens.words], tokens.marks, covered)
+    _cover(tokens.offsets, roles(tokens), tokens.marks, covered)
     return covered
 
 
@@ -82,44 +41,72 @@ def _cover(offsets: Ints, roles: Array, marks: Array, covered: Bools) -> None:
         reach = content = 0
         pending = 0  # the role of a negation that has covered nothing yet
         cue = supposed = carried = False
-        previous = _STOP  # the last role, fillers aside
+        # Halves of a cue: a picture and its date or origin, a report and its rejection.
+        picture = origin = dated = report = rejected = False
+        previous = Role.STOP.value  # the last role, fillers aside
         for at in range(start, last + 1):
             role = int(roles[np.uint64(at)])
-            if role == _COLON and at < last and marks[at] & marks[at + 1] & JOINED:
-                role = _FILLER  # a hyphen
-            if role == _CONTENT:
+            if role == Role.COLON and at < last and marks[at] & marks[at + 1] & JOINED:
+                role = Role.FILLER.value  # a hyphen
+            denying = not (pending or supposed)
+            if role <= Role.OLD:
                 covered[np.uint64(at)] = reach > 0
+                picture |= role == Role.PICTURE
+                dated |= role == Role.ELSEWHERE and origin
+                dated |= role == Role.OLD and denying and (previous == Role.BE or at == start)
                 reach, content, pending = reach - 1, content + 1, 0
-            elif _NOT <= role <= _CANT:
-                opens = at == start or roles[at - 1] >= _BREAK
-                exclaimed = at > start and roles[at - 1] == _EXCLAIM
-                if not (supposed or exclaimed or (role == _DONT and opens)):
+            elif role == Role.REPORT:
+                report, role = True, Role.FILLER.value
+            elif Role.NOT <= role <= Role.CANT:
+                opens = at == start or roles[at - 1] >= Role.BREAK
+                exclaimed = at > start and roles[at - 1] == Role.EXCLAIM
+                if not (supposed or exclaimed or (role == Role.DONT and opens)):
                     reach, pending = _REACH, role
-            elif role == _CUE or (role == _WEAK_CUE and (previous == _BE or not content)):
-                cue |= not (pending or supposed)
+            elif role == Role.CUE or (
+                role == Role.WEAK_CUE and (previous == Role.BE or not content)
+            ):
+                cue |= denying
                 reach = pending = 0
-            elif role == _TRUE:
+            elif role == Role.REJECT:
+                rejected |= denying
+                reach = pending = 0
+            elif role == Role.ORIGIN:
+                origin = denying
+                picture |= not content
+            elif role == Role.TRUE:
                 cue |= pending > 0
-            elif role == _SUPPOSE:
+            elif role == Role.EVIDENCE and pending:
+                reach = _CLAUSE
+            elif role == Role.SUPPOSE:
                 supposed = True
+            elif role == Role.CONFIRM and pending:
+                reach, pending, supposed = 0, 0, True
+            elif role >= Role.BREAK:
+                # "Is the dam gone? Nope." and "They said it was. It isn't."
+                answers = at > start + 1 or (start > before and roles[start - 1] == Role.QUESTION)
+                rejected |= role == Role.STOP and pending == Role.NOT and answers and not content
+                reach, pending, origin = 0, 0, False
             elif (
-                role >= _BREAK
-                or (role == _LINK and not pending)
-                or (role == _IDIOM and pending)
-                or (role == _BELIEVE and pending == _CANT)
+                (role == Role.LINK and not pending and reach <= _REACH)
+                or (role == Role.IDIOM and pending)
+                or (role == Role.BELIEVE and pending == Role.CANT)
             ):
                 reach = pending = 0
-            if role != _FILLER:
+            if role != Role.FILLER:
                 previous = role
 
+            ends = role >= Role.STOP or at == last
+            if ends:
+                cue |= (picture and dated) or (rejected and (report or not content))
             alone = cue and content <= _ALONE
             introduces = (
-                alone and at < last and (role == _COLON or marks[at + 1] & ~marks[at] & QUOTED)
+                alone and at < last and (role == Role.COLON or marks[at + 1] & ~marks[at] & QUOTED)
             )
-            if role >= _STOP or at == last or introduces:
-                asked = role == _QUESTION
+            if ends or introduces:
+                asked = role == Role.QUESTION
                 if asked or cue or carried:
                     for inside in range(before if alone and not asked else start, at + 1):
                         covered[inside] = not asked
                 before, start = start, at + 1
                 content, cue, supposed, carried = 0, False, False, bool(introduces)
+                picture = dated = report = rejected = False

@@ -58,7 +58,7 @@ def test_stance_on_a_left_out_event(shared, without_event):
 
 def test_every_model_labelled_post_is_used(examples):
     labelled = len((ASSETS / "model-labelled.csv").read_text().splitlines()) - 1
-    assert len(examples) - examples["id"].null_count == labelled + 6484
+    assert len(examples) - examples["id"].null_count == labelled + 6484 + 342
 
 
 def test_own_labels_adapt_one_model_and_keep_the_rest(truthsift, tmp_path):

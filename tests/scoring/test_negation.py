@@ -29,6 +29,15 @@ def covered_words(text):
         ("This is fake RT @wire: shark on the freeway", "shark freeway", ""),
         ("That's false. The singer is alive", "", "singer alive"),
         ("The flood photo is bullshit", "flood", ""),
+        ("I said the dam burst. That turned out to be false, sorry", "dam burst", ""),
+        ("People keep saying the dam burst. Wrong.", "dam burst", ""),
+        ("Has the dam burst? Nope.", "dam burst", ""),
+        ("They said the dam had burst. It hasn't.", "dam burst", ""),
+        ("No evidence at all that oil from the ship hit the beach, so swim", "oil beach", "swim"),
+        ("The shark photo is from 2011", "shark", ""),
+        ("The shark video is an old one", "shark", ""),
+        ("The shark story was made up", "shark", ""),
+        ("Mayor rejects claims of bribery", "bribery", ""),
     ],
 )
 def test_scope(text, inside, outside):
@@ -50,6 +59,17 @@ def test_scope(text, inside, outside):
         "Is the tower photo fake?",
         "The tower photo is not a hoax",
         "What is wrong with people",
+        "The tower fell. You are wrong",
+        "No one has been confirmed dead",
+        "Police neither confirm nor deny that the tower fell",
+        "The attack was a false flag",
+        "Climate change denying senator resigns",
+        "The suspect was denied bail",
+        "Debunk this: the tower fell",
+        "The suspect is from a different city",
+        "Photo of the 80 year old driver",
+        "The bridge is from 1962",
+        "Court rejects appeal",
         "",
     ],
 )
@@ -65,6 +85,7 @@ def test_a_denial_has_its_claims_terms():
 
 
 WORDS = ["no", "not", "fake", "true", "if", "dam", "burst", "in", "?", ".", ":", "-", '"', "RT @a:"]
+WORDS += ["false", "flag", "wrong", "is", "from", "2011", "evidence"]
 
 
 @settings(derandomize=True, deadline=None, max_examples=150)

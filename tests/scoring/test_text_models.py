@@ -1,8 +1,10 @@
 """The shipped models, on sentences that they were not trained on."""
 
+import csv
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +16,7 @@ from truthsift.scoring.lexicon import Group, words_in
 from truthsift.scoring.negation import negated
 from truthsift.scoring.paper_rules import paper_attitude
 from truthsift.scoring.stance import STANCES, attitude
-from truthsift.scoring.text_models import FILE_NAME, TextModels
+from truthsift.scoring.text_models import ASSETS, FILE_NAME, TextModels
 from truthsift.scoring.tokens import tokenize
 
 SINKHOLE = "Giant sinkhole swallows the town library"
@@ -74,6 +76,36 @@ def test_stance(post, claim, parent, expected):
 def test_scores_of_one_text(field, yes, no):
     high, low = getattr(score(yes, no), field)
     assert high > 0.5 > low
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+EVERYDAY = rows_of(Path(__file__).with_name("everyday_sentences.csv"))
+
+
+def is_read_as_expected(expected, text, claim, parent):
+    scores, side = score(text), attitude(judge(text, claim, parent))[0]
+    return {
+        "denial": side < 0,
+        "support": side > 0,
+        "no firm denial": side * (1 - scores.uncertainty[0]) > -0.25,
+        "claim": scores.worth[0] >= 0.5,
+        "no claim": scores.worth[0] < 0.5,
+    }[expected]
+
+
+@pytest.mark.parametrize("kind", ["denial", "support", "no firm denial", "claim", "no claim"])
+def test_everyday_sentences(kind):
+    right = [is_read_as_expected(**row) for row in EVERYDAY if row["expected"] == kind]
+    assert np.mean(right) >= 0.8
+
+
+def test_everyday_sentences_are_not_trained_on():
+    trained = {row["text"].lower() for row in rows_of(ASSETS / "model-written.csv")}
+    assert not trained & {row["text"].lower() for row in EVERYDAY}
 
 
 def test_topic_words_reach_no_model():
