@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from .failure import report_failure
+from .terminal import forgiving
 
 COMMANDS = "run resolve init inspect explain diff evaluate train simulate submit doctor"
 
@@ -47,8 +48,7 @@ for name in COMMANDS.split():
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.stdout, sys.stderr = map(forgiving, (sys.stdout, sys.stderr))
     try:
         app()
     except Exception as error:

@@ -47,6 +47,7 @@ def resolve(
         list[str] | None,
         Option(metavar="SOURCE", help="A source that is an outlet or agency. Can be repeated."),
     ] = None,
+    quiet: Annotated[bool, Option("--quiet", "-q", help="Print nothing but errors.")] = False,
     column: reading.Column = None,
     encoding: reading.Encoding = None,
     timezone: reading.Timezone = None,
@@ -76,6 +77,8 @@ def resolve(
         read=read,
         **table_rules.load_rules(constraints) if constraints else {},
     )
+    if quiet:
+        return
     counts, settings, rounds = (result.record[key] for key in ("counts", "settings", "convergence"))
     step = timedelta(seconds=settings["interval_seconds"] or 0)
     notes = {

@@ -1,5 +1,6 @@
 """`truthsift run`"""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -92,7 +93,7 @@ def run(
             folder = out or Path("out")
             folder = folder / Path(str(event.name)).name if several else folder
             folder = Path(event.out) if event.out and not out else folder
-            if any(job.out == folder.absolute() for job in jobs):
+            if any(job.out == Path(os.path.realpath(folder)) for job in jobs):
                 raise InputError(f"{names[0]}: another event also writes to {folder}; rename one")
             jobs.append(Job.of(event, folder))
         except InputError as error:

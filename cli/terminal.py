@@ -1,11 +1,12 @@
 """Progress and plain text on the user's terminal, or in a batch log."""
 
+import io
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TextIO
 
 from ..pipeline.progress import Listener
 
@@ -23,6 +24,23 @@ def printable(text: object, width: int | None = None) -> str:
     return line if width is None or len(line) <= width else line[: width - 1] + "…"
 
 
+class _Pipe(io.FileIO):
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
+def forgiving(stream: Any) -> TextIO:
+    """The stream, so that neither an odd character nor a reader that has left ends the work."""
+    if not stream.isatty():
+        pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+        stream = io.TextIOWrapper(pipe, stream.encoding, line_buffering=True)
+    stream.reconfigure(errors="backslashreplace")
+    return stream
+
+
 class LogLines(Listener):
     def __init__(self) -> None:
         self._started, self._stage, self._written = monotonic(), "", 0.0
@@ -34,7 +52,7 @@ class LogLines(Listener):
         now = monotonic() - self._started
         if stage != self._stage or now - self._written >= _LOG_EVERY:
             self._stage, self._written = stage, now
-            count = f": {done} of {total or 'an unknown number of'} tasks done" if done else ""
+            count = f": {done}{f' of {total}' if total else ''} tasks done" if done else ""
             self.say(f"[{now:.1f} s] {stage}{count}")
 
 

@@ -16,10 +16,12 @@ import tempfile
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 from typing import IO, Any
 
 from .errors import InputError
+from .folder import holds_results
 
 # What lies beside the data in a folder or an archive. Anything else is read, whatever its name.
 _NOT_DATA = re.compile(
@@ -124,7 +126,13 @@ def _local(name: str) -> Iterator[InputFile]:
         paths = [path] if name else []
     else:
         matches = sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207 (may be absolute)
-        paths = [Path(match) for match in matches]
+        # A result that was written among the posts is not read back, unless it is named.
+        named = sum(1 for _ in takewhile(lambda part: not glob.has_magic(part), path.parts))
+        paths = [
+            match
+            for match in map(Path, matches)
+            if not any(map(holds_results, [match, *match.parents][: len(match.parts) - named]))
+        ]
     for path in paths:
         for file in _walk(path) if path.is_dir() else [path]:
             status = file.stat()
@@ -143,12 +151,8 @@ def _walk(folder: Path) -> Iterator[Path]:
             continue
         if not path.is_dir():
             yield path
-        elif not _holds_results(path) and not _leads_back(path):
+        elif not holds_results(path) and not _leads_back(path):
             yield from _walk(path)
-
-
-def _holds_results(folder: Path) -> bool:
-    return (folder / "run.json").exists() and (folder / "sources.parquet").exists()
 
 
 def _leads_back(folder: Path) -> bool:

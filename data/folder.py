@@ -25,18 +25,43 @@ _HOUSEKEEPING = {_REJECTS, _LOCK, _DRAFT, _COMPLETE, _REPLACED, ".DS_Store", "Th
 
 def check_writable(folder: Path) -> None:
     """Fail now, and not after the work, if a result cannot go in `folder`."""
-    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    real = Path(os.path.realpath(folder))
+    existing = next(path for path in (real, *real.parents) if os.path.lexists(path))
     if not existing.is_dir():
         raise InputError(f"cannot write results to {folder}: {existing} is not a folder")
     if not os.access(existing, os.W_OK | os.X_OK):
         raise InputError(f"cannot write results to {folder}: no permission to write in {existing}")
-    if existing == folder and not (folder / _LOCK).exists():
-        others = sorted({path.name for path in folder.iterdir()} - _HOUSEKEEPING)
-        if others and not _listed_files(folder):
+    if existing == real and not (real / _LOCK).exists():
+        others = sorted({path.name for path in real.iterdir()} - _HOUSEKEEPING)
+        if others and not _listed_files(real):
             raise InputError(
                 f"{folder} holds files that are not a truthsift result, such as {others[0]}; "
                 "name a new or empty folder"
             )
+
+
+def holds_results(folder: Path) -> bool:
+    """Whether a run has written there, even one that failed or was killed."""
+    return bool(_record_in(folder)) or any(
+        os.path.lexists(folder / name) for name in (_REJECTS, _DRAFT, _COMPLETE)
+    )
+
+
+def is_part_of(folder: Path, file: str) -> bool:
+    """Whether a new result in `folder` would replace `file`."""
+    real = Path(file).resolve()
+    return real.is_relative_to(folder) and any(
+        real.is_relative_to(folder / name) for name in _listed_files(folder)
+    )
+
+
+def is_intact(folder: Path, record: Mapping[str, Any]) -> bool:
+    """Whether every file is still there, and no table was written to after the record."""
+    written = (folder / RECORD).stat().st_mtime_ns
+    return all(
+        path.exists() and (path.suffix != ".parquet" or path.stat().st_mtime_ns <= written)
+        for path in map(folder.joinpath, record["files"])
+    )
 
 
 def read_record(folder: Path) -> dict[str, Any]:
@@ -56,6 +81,7 @@ def read_record(folder: Path) -> dict[str, Any]:
 def replacing(folder: Path) -> Iterator[Path]:
     """Yield an empty draft folder. Fill it, end with `write_record`, and it becomes the result."""
     check_writable(folder)
+    folder = folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / _LOCK):
         _move_into_place(folder)
@@ -89,9 +115,9 @@ def write_record(draft: Path, record: Mapping[str, Any]) -> None:
 
 def _record_in(folder: Path) -> dict[str, Any]:
     with suppress(OSError, ValueError):
-        record = json.loads((folder / RECORD).read_bytes())
-        if isinstance(record, dict) and {"format_version", "files"} <= record.keys():
-            return record
+        match record := json.loads((folder / RECORD).read_bytes()):
+            case {"format_version": int(), "files": [*names]}:
+                return record if all(isinstance(name, str) for name in names) else {}
     return {}
 
 

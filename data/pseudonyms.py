@@ -16,12 +16,18 @@ import pyarrow.compute as pc
 from filelock import FileLock
 
 from .arrays import Hashes
+from .errors import InputError
 from .hashing import hash_strings
 from .identity import handle_hashes, short_codes
 
-_MENTION = r"(@|\b/?u/)[\pL\pN_]+([-.@][\pL\pN_]+)*"
+_NAME = r"[\pL\pM\pN_]+([-.@][\pL\pM\pN_]+)*"
+_MENTION = rf"([\w.+-]+@[\w-]+\.|[@\x{{FF20}}]|\b/?u/){_NAME}"
+# Handles that lack their @: a Bluesky address, a word with an underscore, or the name after RT.
+_BARE = r"(^|[^#@\pL\pN_])([\w.-]+\.bsky\.social|_+[A-Za-z0-9]\w*|[A-Za-z0-9]+_\w*)"
+_REPOSTED = rf"\b([RM]T) (@ )?{_NAME}:"
 _LINK = r"(?i)(https?://|at://|\b(www|pic)\.|\b[a-z0-9-]+\.[a-z]{2,}/)\S+"
 _DROPPED = ("url", "record", "file")
+_PHRASES = ("track", "match", "about", "exclude")
 _POST_IDS = ("id", "post_id", "reply_to", "repost_of")
 
 
@@ -32,12 +38,18 @@ class Pseudonyms:
     @staticmethod
     def of_user() -> "Pseudonyms":
         path = Path(platformdirs.user_config_dir("truthsift")) / "pseudonym.key"
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):
-            path.touch(0o600)
-            if path.stat().st_size < 32:
-                path.write_bytes(os.urandom(32))
-            return Pseudonyms(path.read_bytes()[:32])
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with FileLock(path.with_suffix(".lock")):
+                path.touch(0o600)
+                if path.stat().st_size < 32:
+                    path.write_bytes(os.urandom(32))
+                return Pseudonyms(path.read_bytes()[:32])
+        except OSError as error:
+            raise InputError(
+                f"cannot keep the key for pseudonyms in {path.parent}: {error.strerror}; "
+                "set XDG_CONFIG_HOME to a writable folder"
+            ) from None
 
     def hide(self, hashes: Hashes) -> Hashes:
         from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
@@ -52,6 +64,8 @@ class Pseudonyms:
     def table(self, table: pa.Table) -> pa.Table:
         """Any of a result's tables, by its columns' names."""
         columns = {name: self._column(name, table[name]) for name in table.column_names}
+        if "record" in columns:  # a reject's reason may quote the record
+            columns["reason"] = pc.replace_substring_regex(table["reason"], "(?s)['\"].*['\"]", "…")
         return pa.Table.from_pydict(columns, table.schema)
 
     def names(self, handles: list[str], posts: list[str]) -> dict[str, str]:
@@ -70,12 +84,33 @@ class Pseudonyms:
         if name == "source" and values.type == pa.string():
             return self.accounts(values)
         if name == "text":
-            values = pc.replace_substring_regex(values, _LINK, "[link]")
-            return pc.replace_substring_regex(values, _MENTION, "@someone")
+            return _without_names(values)
         return pa.nulls(len(values), values.type) if name in _DROPPED else values
 
     def _codes(self, prefix: str, hashes: Hashes, values: pa.ChunkedArray) -> pa.ChunkedArray:
         return pc.if_else(values.is_valid(), short_codes(prefix, self.hide(hashes)), None)
+
+
+def _without_names(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    for pattern, replacement in (
+        (_LINK, "[link]"),
+        (_MENTION, "@someone"),
+        (_REPOSTED, r"\1 @someone:"),
+        (_BARE, r"\1@someone"),
+    ):
+        texts = pc.replace_substring_regex(texts, pattern, replacement)
+    return texts
+
+
+def phrases_hidden(value: Any, key: str = "") -> Any:
+    """Settings without the mentions and links in their phrases, or a plug-in's folder."""
+    if isinstance(value, dict):
+        return {name: phrases_hidden(item, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [phrases_hidden(item, key) for item in value]
+    if key in _PHRASES and isinstance(value, str):
+        return _without_names(pa.chunked_array([[value]]))[0].as_py()
+    return Path(value).name if key == "function" else value
 
 
 def renamed(value: Any, names: dict[str, str]) -> Any:

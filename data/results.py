@@ -42,7 +42,10 @@ def read_result_table(folder: Path, name: str, columns: list[str] | None = None)
     path = folder / f"{name}.parquet"
     if not path.exists():
         raise InputError(f"the result in {folder} has no {name} table")
-    return pq.read_table(path, columns=columns)
+    try:
+        return pq.read_table(path, columns=columns)
+    except (pa.ArrowInvalid, OSError) as error:
+        raise InputError(f"{path} cannot be read: {str(error).splitlines()[0]}") from None
 
 
 def _inert(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -149,6 +149,8 @@ def _plain(column: pa.ChunkedArray) -> pa.Array:
 
 def read_frame(frame: Any, wanted: Wanted, size: int) -> Iterator[Sheet]:
     """A pandas, Polars or Arrow table in pieces of about `size` bytes."""
+    if hasattr(frame, "to_frame") and not hasattr(frame, "columns"):  # a Series
+        frame = frame.to_frame()
     if hasattr(frame, "reset_index") and hasattr(frame, "columns"):
         names, table = _from_pandas(frame, wanted)
     elif hasattr(frame, "__arrow_c_stream__") or isinstance(frame, dict):

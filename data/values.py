@@ -5,9 +5,13 @@ import pyarrow.compute as pc
 
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?$"
 
+_WITH_POINT = r"^[-+]?([1-9]\d{0,2}([, ]\d{3})+|\d+)(\.\d+)?$"
+_WITH_COMMA = r"^[-+]?([1-9]\d{0,2}([. ]\d{3})+|\d+)(,\d+)?$"
+_EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+
 
 def canonical(values: pa.Array) -> pa.Array:
-    """Without letter case, extra spaces, or a decimal's trailing zeros.
+    """Without letter case, extra spaces, thousands marks, or a decimal's trailing zeros.
 
     Numbers stay text, so that long identifiers keep every digit and "007" is not "7".
 
@@ -15,5 +19,20 @@ def canonical(values: pa.Array) -> pa.Array:
     ['new york', '5', '30.1', '100', '007']
     """
     folded = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(values, "NFC")))
-    folded = pc.replace_substring_regex(folded, r"\s+", " ")
+    folded = pc.replace_substring_regex(folded, r"[\s\pZ]+", " ")
+    folded = _plain_numbers(folded)
     return pc.replace_substring_regex(folded, r"^([-+]?\d+)(?:\.0*|(\.\d*[1-9])0*)$", r"\1\2")
+
+
+def _plain_numbers(values: pa.Array) -> pa.Array:
+    """A comma is the decimal mark only if every number in the column can be read that way."""
+    point, comma, either = (
+        pc.match_substring_regex(values, form) for form in (_WITH_POINT, _WITH_COMMA, _EITHER_WAY)
+    )
+    lists = pc.and_not(pc.match_substring_regex(values, r"^[\d., ]+$"), comma)  # such as 1,2,3
+    if pc.any(pc.and_not(comma, point)).as_py() and not pc.any(lists).as_py():
+        plain = pc.replace_substring(pc.replace_substring_regex(values, "[. ]", ""), ",", ".")
+        return pc.if_else(comma, plain, values)
+    if pc.all(either).as_py():
+        return values
+    return pc.if_else(point, pc.replace_substring_regex(values, "[, ]", ""), values)

@@ -20,6 +20,8 @@ _ACCURACY, _ACCURACY_WEIGHT = 0.8, 10.0
 _MISLED, _MISLED_WEIGHT = 0.03, 30.0
 _ACCURACY_RANGE = 0.6, 0.99  # above a half, so that a state always means its own value
 _MISLED_RANGE = 1e-4, 0.3
+_ESTABLISHED, _BORNE_OUT = 8.0, 3.0  # units of evidence for a value
+_STRAY = 0.5  # the most that an interval is doubted for not being borne out
 _RIVALS = 32  # the wrong values that are in play at once, however many are possible
 _UNREPORTED = 0.1  # a jump is this much rarer to a value that nobody is reporting
 _LONGEST_GAP = 12  # a longer silence makes a change no likelier
@@ -89,6 +91,17 @@ def reading_of(block: Block, chains: Chains, hindsight: bool) -> Reading:
     return Reading(block.codes(states), probability, belief.ravel()[block.places])
 
 
+def _stray_share(support: Floats) -> Floats:
+    """By step, the doubt of a leading value that is hardly repeated, once one is established."""
+    so_far = np.cumsum(support, axis=1)
+    leader = support.argmax(2)[:, :, None]
+    own, until, in_all = (
+        np.take_along_axis(units, leader, 2)[:, :, 0] for units in (support, so_far, so_far[:, -1:])
+    )
+    doubted = (own > 0) & (so_far.max(2) >= _ESTABLISHED)
+    return np.minimum(1 - (in_all - until + own) / _BORNE_OUT, _STRAY) * doubted
+
+
 class _Model:
     """A block's chains under one fit. Unless `weighted`, the evidence is the paper's one symbol."""
 
@@ -108,7 +121,10 @@ class _Model:
         odds = self._rivals * fit.accuracy / (1 - fit.accuracy)
         self._sound = evidence * np.log(odds).ravel()[self.step]
         best = block.spread(self._sound).max(2, where=self.known, initial=0.0)
-        misled = best + np.log(fit.misled / (1 - fit.misled) / self._rivals)
+        share = fit.misled
+        if hindsight and weighted:
+            share = np.maximum(share, _stray_share(block.spread(np.maximum(evidence, 0))))
+        misled = best + np.log(share / (1 - share) / self._rivals)
         self.floor = np.logaddexp(0, misled)
         self._either = np.logaddexp(self._sound, misled.ravel()[self.step])
 

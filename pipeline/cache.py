@@ -90,7 +90,26 @@ class Cache:
 @contextmanager
 def open_cache() -> Iterator[Cache]:
     """The user's cache. On leaving, the entries used longest ago make way if it is too large."""
-    root = Path(os.environ.get("TRUTHSIFT_CACHE") or platformdirs.user_cache_dir("truthsift"))
+    with _root() as root, _opened(root) as opened:
+        yield opened
+
+
+@contextmanager
+def _root() -> Iterator[Path]:
+    """A batch job may have no home to write in. Then nothing outlasts the run."""
+    chosen = os.environ.get("TRUTHSIFT_CACHE")
+    root = Path(chosen or platformdirs.user_cache_dir("truthsift"))
+    with suppress(OSError):
+        root.mkdir(parents=True, exist_ok=True)
+    if chosen or os.access(root, os.W_OK | os.X_OK):
+        yield root
+    else:
+        with tempfile.TemporaryDirectory(prefix="truthsift-") as scratch:
+            yield Path(scratch)
+
+
+@contextmanager
+def _opened(root: Path) -> Iterator[Cache]:
     stages, users = root.absolute() / "stages", root.absolute() / "users"
     try:
         limit = float(os.environ.get("TRUTHSIFT_CACHE_GB", _DEFAULT_GIGABYTES)) * 1e9

@@ -1,19 +1,25 @@
 """What changed between two results. Claims are matched by the posts that they share."""
 
 from collections import defaultdict
+from os import PathLike
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..data.errors import InputError
 from .result import Result
 
+Folder = str | PathLike[str]
 Row = dict[str, Any]
 _COLUMNS = ["claim_id", "text", "verdict", "probability", "posts", "sources_for", "sources_against"]
 
 
-def diff(old: Result, new: Result) -> dict[str, list[Row]]:
+def diff(old: Result | Folder, new: Result | Folder) -> dict[str, list[Row]]:
     """Lists under `new`, `gone`, `merged`, `split`, `flipped` and `values`, widest reach first."""
+    old, new = (side if isinstance(side, Result) else Result(side) for side in (old, new))
+    if len({bool(side.record["settings"].get("pseudonymize")) for side in (old, new)}) > 1:
+        raise InputError("only one of the results is pseudonymized, so no post can be matched")
     before, after = (
         {row["claim_id"]: row for row in result.table("claims", _COLUMNS).to_pylist()}
         for result in (old, new)

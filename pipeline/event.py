@@ -1,6 +1,7 @@
 """Everything that a run needs, as an event file or the API states it."""
 
 import difflib
+import glob
 import re
 import tomllib
 from collections.abc import Mapping
@@ -78,30 +79,34 @@ class Event(_Settings, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         parse_duration(self.interval)
         check_names(self.variable)
+        if not all(map(str.strip, self.track)) or len(set(self.track)) < len(self.track):
+            raise ValueError("`track` holds an empty sentence, or the same one twice")
 
     def changed(self, **settings: Any) -> "Event":
         """A copy with other settings, such as `method` or `read.timezone`, checked as a file's."""
         merged = msgspec.structs.asdict(self)
-        for key, value in settings.items():
+        for key, value in _in_full(settings).items():
             table, dot, inner = key.partition(".")
             value = {inner: value} if dot else value
-            if table == "cluster" and isinstance(value, str):
-                value = {"kind": value}
             if isinstance(value, dict) and isinstance(merged.get(table), msgspec.Struct):
                 merged[table] = msgspec.structs.asdict(merged[table])
             both = isinstance(value, dict) and isinstance(merged.get(table), dict)
             merged[table] = merged[table] | value if both else value
-        if str(settings.get("method")).lower() in DYNAMIC:  # one flag serves both kinds of method
-            merged |= {"timeline_method": merged["method"], "method": self.method}
         return _checked(merged)
 
     def relative_to(self, folder: Path) -> Self:
         def path(name: str) -> str:
             return name if "://" in name or name == "-" else str(folder / Path(name).expanduser())
 
+        def pattern(name: str) -> str:
+            """Brackets in the folder's own name are no part of a glob."""
+            literal = path(name) == name or name.startswith("~") or Path(path(name)).exists()
+            escaped = not literal and glob.has_magic(name)
+            return str(Path(glob.escape(str(folder)), name)) if escaped else path(name)
+
         return msgspec.structs.replace(
             self,
-            **{key: tuple(map(path, getattr(self, key))) for key in ("inputs", "complementary")},
+            **{key: tuple(map(pattern, getattr(self, key))) for key in ("inputs", "complementary")},
             **{key: path(at) for key in ("out", "models", "ledger") if (at := getattr(self, key))},
             variable=tuple(variable.relative_to(folder) for variable in self.variable),
             cluster=self.cluster.relative_to(folder),
@@ -117,7 +122,7 @@ def load_event(path: str | Path) -> Event:
         if isinstance(version, int) and version > FORMAT_VERSION:
             raise InputError("written for a newer truthsift; upgrade to run it")
         name = path.absolute().parent.name if path.stem == "event" else path.stem
-        return _checked({"name": name, **settings}).relative_to(path.parent)
+        return _checked({"name": name, **_in_full(settings)}).relative_to(path.parent)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -131,6 +136,16 @@ def load_event(path: str | Path) -> Event:
         ) from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _in_full(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Without shorthand: a cluster given by its kind, or a timeline's method as `method`."""
+    full = dict(settings)
+    if isinstance(full.get("cluster"), str):
+        full["cluster"] = {"kind": full["cluster"]}
+    if str(full.get("method")).lower() in DYNAMIC:
+        full["timeline_method"] = full.pop("method")
+    return full
 
 
 def _checked(settings: Mapping[str, Any]) -> Event:
@@ -152,11 +167,15 @@ def _plain(value: Any, default: Any) -> Any:
 
 def _explained(problem: str) -> str:
     problem = problem.replace("`$.", "`").replace(" - at ", " in ")
+    event = msgspec.inspect.type_info(Event)
+    if choice := re.match(r"Invalid enum value (.*) in `(.*)`$", problem):
+        choices = ", ".join(sorted(_keys(event, re.findall(r"[a-z_]+", choice[2]))))
+        return f"`{choice[2]}` cannot be {choice[1]}; write one of: {choices}"
     unknown = re.match(r"Object contains unknown field `(.*?)`(.*)", problem)
     if not unknown:
         return problem
     key, where = unknown.groups()
-    here = _keys(msgspec.inspect.type_info(Event), re.findall(r"[a-z_]+", where)[1:])
+    here = _keys(event, re.findall(r"[a-z_]+", where)[1:])
     nearest = difflib.get_close_matches(key.lower(), here, 1)
     if where and key in Event.__struct_fields__:
         return f"unknown key `{key}`{where}; move it above the first [table]"
@@ -166,7 +185,9 @@ def _explained(problem: str) -> str:
 
 
 def _keys(kind: Any, path: list[str]) -> set[str]:
-    """The keys allowed at `path`, looking through lists and unions."""
+    """The keys or words allowed at `path`, looking through lists and unions."""
+    if isinstance(kind, msgspec.inspect.LiteralType):
+        return set(map(str, kind.values))
     if not hasattr(kind, "fields"):
         inner = [kind.item_type] if hasattr(kind, "item_type") else getattr(kind, "types", ())
         return {key for each in inner for key in _keys(each, path)}

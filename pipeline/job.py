@@ -10,7 +10,7 @@ import msgspec
 
 from ..data.errors import InputError
 from ..data.files import InputFile, find_files
-from ..data.folder import check_writable, read_record
+from ..data.folder import check_writable, is_intact, is_part_of, read_record
 from ..data.variables import Plugin
 from ..models import registry
 from .cache import key_of, stamp_of
@@ -33,12 +33,16 @@ class Job:
         files = find_files(event.inputs) if frame is None else []
         news = find_files(event.complementary) if event.complementary else []
         check_writable(out)
+        out = out.resolve()
+        for file in files + news:
+            if is_part_of(out, file.location):
+                raise InputError(f"the result would replace its input {file.name}; change --out")
         files = [file for file in files if file.location not in {n.location for n in news}]
         stamps = [(file.name, file.stamp) for file in files + news]
         known = frame is None and all(stamp for _, stamp in stamps) and not runs_users_code(event)
         models = event.models and stamp_of(event.models)
         fingerprint = key_of(stamps, settings_of(event), models) if known else None
-        return Job(event, out.absolute(), frame, files, news, fingerprint)
+        return Job(event, out, frame, files, news, fingerprint)
 
     def is_done(self) -> bool:
         """Whether `out` already holds this very result."""
@@ -46,7 +50,7 @@ class Job:
             record = read_record(self.out)
         except InputError:
             return False
-        whole = all((self.out / name).exists() for name in record["files"])
+        whole = is_intact(self.out, record)
         return whole and self.fingerprint is not None and record.get("fingerprint") == self.seal()
 
     def seal(self) -> str:

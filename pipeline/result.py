@@ -1,10 +1,12 @@
 """A result folder, opened from Python."""
 
+from copy import deepcopy
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..data.errors import InputError
 from ..data.folder import read_record
 
 if TYPE_CHECKING:
@@ -34,6 +36,7 @@ class Result:
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.folder = Path(folder)
         self.record: dict[str, Any] = read_record(self.folder)
+        self._as_opened = deepcopy(self.record)
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{name}={count}" for name, count in self.counts.items())
@@ -50,7 +53,13 @@ class Result:
         """Any of the folder's Parquet tables, as Arrow."""
         from ..data.results import read_result_table
 
-        return read_result_table(self.folder, name, columns)
+        table = read_result_table(self.folder, name, columns)
+        if read_record(self.folder) != self._as_opened:
+            raise InputError(
+                f"a later run has replaced the result in {self.folder}; load it again, "
+                "or give each run a folder of its own to keep both"
+            )
+        return table
 
     @cached_property
     def posts(self) -> "pd.DataFrame":
@@ -87,18 +96,18 @@ class Result:
         tsc = build_tsc(source, claim, credibility, (len(sources), len(claims)))
         return labelled(tsc, sources, claims)
 
-    def explain(self, query: str) -> "Explanation":
+    def explain(self, query: str | int) -> "Explanation":
         """The reasons behind the claim with these words or this id."""
         from .explanation import explain
 
-        return explain(self, query)
+        return explain(self, str(query))
 
     def plot_volume(self) -> "Chart":
         from ..report.plots import plot_volume
 
         return plot_volume(self._reported, self.record)
 
-    def plot_spread(self, query: str) -> "Chart":
+    def plot_spread(self, query: str | int) -> "Chart":
         """The spread of the claim with these words or this id."""
         from ..report.plots import plot_spread
 

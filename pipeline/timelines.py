@@ -9,13 +9,13 @@ import dask
 import numpy as np
 import pyarrow as pa
 
-from ..data.arrays import Floats, Ints
+from ..data.arrays import Bools, Floats, Ints
 from ..data.errors import InputError
 from ..data.variables import Variable, parse_duration
 from ..deploy.runner import Runner
 from ..models.cadtd import CADTD
 from ..models.dynamic import Compute, DynamicModel
-from ..models.tally import distinct_pairs
+from ..models.tally import distinct_pairs, exact
 from ..models.timed import Domain, TimedReports
 from ..models.weighted_cadtd import WeightedCADTD
 from ..scoring.coherence import coherence, familiarity
@@ -31,6 +31,7 @@ METHODS: dict[str, type[DynamicModel]] = {DEFAULT_METHOD: WeightedCADTD, "ca-dtd
 
 _MOST_ROWS = 20_000_000
 _CIRCULATING = 0.5
+_AUDIBLE = 0.15  # of one firm, independent report
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -226,7 +227,21 @@ def _weighed(
     )
     coherent = coherence(familiar, found.variable, found.interval)
     coherent[np.isin(found.variable, [*reader.followed])] = 1
-    return found._replace(weight=found.weight * coherent * _circulation(found)), batch
+    found = found._replace(weight=found.weight * coherent * _circulation(found))
+    heard = _once_audible(found)
+    return found.take(heard), batch[heard]
+
+
+def _once_audible(found: Reports) -> Bools:
+    """The reports from each variable's first interval with more than a murmur.
+
+    With nothing to oppose it, the faintest guess would otherwise set a value, and a sure one.
+    """
+    variable, interval, moment = distinct_pairs(found.variable, found.interval)
+    audible = np.bincount(moment, exact(np.abs(found.weight))) >= _AUDIBLE
+    opens = np.full(variable.max() + 1, interval.max() + 1)
+    np.minimum.at(opens, variable[audible], interval[audible])
+    return found.interval >= opens[found.variable]
 
 
 def _circulation(found: Reports) -> Floats:

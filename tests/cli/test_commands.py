@@ -1,7 +1,10 @@
 import json
 import os
 import pty
+import subprocess
+import sys
 from importlib.metadata import version
+from pathlib import Path
 
 import pytest
 
@@ -77,3 +80,14 @@ def test_a_terminal_gets_bars(truthsift, tmp_path):
     ]
     assert pty.spawn(command, read, lambda _: b"") == 0
     assert "━" in b"".join(drawn).decode()
+
+
+def test_a_reader_that_leaves_does_not_stop_the_run(tmp_path):
+    (tmp_path / "posts.csv").write_text(POSTS)
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [Path(sys.executable).with_name("truthsift"), "run", "posts.csv"]
+    done = subprocess.run(command, stdout=writing, stderr=writing, cwd=tmp_path, timeout=300)
+    os.close(writing)
+    assert done.returncode == 0
+    assert (tmp_path / "out/report.html").exists()

@@ -1,3 +1,4 @@
+import os
 import re
 
 import pandas as pd
@@ -153,6 +154,9 @@ def test_explain_finds_a_claim_by_other_forms_of_its_words(posts):
         ('[[variable]]\nname = "a"\nkind = "flag"\nabuot = ["b"]', "did you mean `about`?"),
         ('[read]\ninterval = "1h"', "move it above the first [table]"),
         ("copy_weight = 2", "copy_weight"),
+        ('[[variable]]\nname = "a"\nkind = "number"', "write one of: category, count, flag"),
+        ('checked = [{ post = 1, verdict = "no" }]', "write one of: false, true, unverified"),
+        ('track = ["A dam burst", "A dam burst"]', "the same one twice"),
         ('\n\ninputs = ["a"', "Unclosed array"),
         ('inputs = ["C:\\Users\\me"]', "Windows path"),
         ("format_version = 2", "newer truthsift"),
@@ -171,3 +175,87 @@ def test_an_event_file_as_windows_saves_it(tmp_path):
     )
     event = load_event(tmp_path / "flood.toml")
     assert (event.name, event.inputs) == ("flood", (str(tmp_path / "posts.csv"),))
+
+
+def test_pseudonyms_hide_handles_however_they_are_written(posts, tmp_path):
+    posts.loc[0, "text"] += " \uff20Secret1 via Secret_2, secret3.bsky.social, secret4@mail.example"
+    posts.loc[1, "text"] = "RT secret5: " + posts.text[0] + " #tarn_bridge"
+    posts.loc[len(posts)] = ["90009", "gus_x", "secret6", "A row whose cells have slipped"]
+    (tmp_path / "secret7").mkdir()
+    (tmp_path / "secret7/rules.py").write_text("def free(before, after):\n    return 0\n")
+    rule = {"type": "plugin", "function": f"{tmp_path}/secret7/rules.py:free"}
+    down = {"name": "down", "kind": "flag", "about": ["bridge collapsed"], "exclude": ["@secret8"]}
+    settings = {"variable": [down | {"constraints": [rule]}], "track": ["@secret9 has resigned"]}
+
+    def leaks(result):
+        names = ("run.json", "report.html", "claims.csv", "rejects.csv")
+        text = "".join((result.folder / name).read_text() for name in names)
+        return set(re.findall(r"secret_?(\d)", (text + " ".join(result.posts.text)).lower()))
+
+    plain, hidden = run(posts, **settings), run(posts, pseudonymize=True, **settings)
+    assert (leaks(plain), leaks(hidden)) == (set("123456789"), set())
+    assert hidden.posts.text[1].endswith("#tarn_bridge")
+    with pytest.raises(InputError, match="only one of the results is pseudonymized"):
+        diff(plain, hidden)
+
+
+def test_an_event_file_takes_the_shorthand_of_the_options(tmp_path):
+    (tmp_path / "flood.toml").write_text('method = "ca-dtd"\ncluster = "local"')
+    event = load_event(tmp_path / "flood.toml")
+    assert (event.method, event.timeline_method, event.cluster.kind) == (None, "ca-dtd", "local")
+
+
+def test_a_result_never_reads_the_tables_of_a_later_run(posts, tmp_path):
+    earlier = run(posts.head(2), tmp_path)
+    later = run(posts, tmp_path)
+    with pytest.raises(InputError, match="a later run has replaced"):
+        diff(earlier, later)
+    assert not diff(tmp_path, later)["new"]
+    assert later.explain(90005).claim["text"] == TEXTS["fay"]
+    assert run(posts.text).counts["posts"] == 6
+
+
+@pytest.mark.parametrize("pattern", ["**/*.csv", "[op]*", "."])
+def test_a_result_among_the_posts_is_not_read_back(pattern, posts, tmp_path):
+    (folder := tmp_path / "flood [2030]").mkdir()
+    posts.to_csv(folder / "posts.csv")
+    (folder / "old").mkdir()
+    (folder / "old/rejects-of-failed-run.csv").write_text("file,line,reason,record\n")
+    (folder / "event.toml").write_text(f'inputs = ["{pattern}"]\nout = "out"')
+    for method in ("srtd", "vote"):
+        (file,) = run(folder / "event.toml", method=method).record["inputs"]
+        assert file["name"].endswith("posts.csv")
+    assert run(folder / "out/posts.parquet").counts["posts"] == 6
+    with pytest.raises(InputError, match="would replace its input"):
+        run(folder / "out/posts.parquet", folder / "out")
+
+
+def test_out_is_judged_by_where_it_leads(posts, tmp_path):
+    (tmp_path / "latest").symlink_to("monday")
+    run(posts, tmp_path / "latest")
+    assert (tmp_path / "monday/run.json").exists()
+    with pytest.raises(InputError, match="not a truthsift result"):
+        run(posts, tmp_path / "new/..")
+
+
+def test_a_damaged_result_is_named_and_a_rerun_mends_it(posts, tmp_path):
+    posts.to_csv(tmp_path / "posts.csv")
+    result = run(tmp_path / "posts.csv", out := tmp_path / "out")
+    (out / "claims.parquet").write_text("x")
+    os.utime(out / "run.json", (0, 0))
+    with pytest.raises(InputError, match=r"claims\.parquet cannot be read"):
+        result.explain("bridge")
+    assert len(run(tmp_path / "posts.csv", out).claims) == 3
+    (out / "run.json").write_text('{"format_version": "x", "files": 3}')
+    with pytest.raises(InputError, match="not a truthsift result"):
+        diff(out, out)
+
+
+def test_a_run_needs_no_home(posts, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.delenv("TRUTHSIFT_CACHE")
+    for name in ("HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / "file"))
+    assert run(posts).counts["posts"] == 6
+    with pytest.raises(InputError, match="cannot keep the key"):
+        run(posts, pseudonymize=True)

@@ -187,3 +187,18 @@ def test_a_plugin_beside_the_event_file(tmp_path):
 def test_bad_parameters_are_refused():
     with pytest.raises(InputError, match="saturation must be above 0"):
         run(posts_of(*TOLL), variable=[DEATHS], timeline_parameters={"saturation": 0})
+
+
+def test_one_late_post_does_not_overturn_an_established_value():
+    crew = {"name": "crew", "kind": "count", "about": ["crew"]}
+    stray = (NOON + timedelta(hours=60), "late", "Planes now fly with 2 crew in the cockpit")
+    said = ["The plane had 6 crew"] * 5
+    assert set(values(run(posts_of(*said, more=[stray]), variable=[crew]))) == {"6"}
+    assert values(run(posts_of(*said, "The plane had 8 crew"), variable=[crew]))[-1] == "8"
+
+
+def test_a_faint_guess_sets_no_value():
+    posts = posts_of("Suspect arrested", "", "Suspect arrested")
+    posts = posts.slice(4).append_column("uncertainty", [[0.95, *[0.0] * 5]])
+    result = run(posts, variable=[CUSTODY])
+    assert values(result) == values(result, "value_then") == [None, None, "true"]
