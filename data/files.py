@@ -73,6 +73,8 @@ def find_files(inputs: Sequence[str | Path]) -> list[InputFile]:
     """Expand folders, globs, zip archives, fsspec addresses and "-". A file is listed once."""
     found: dict[tuple[str, str | None], InputFile] = {}
     for name in dict.fromkeys(map(str, inputs)):
+        if name.lower().endswith(".toml") and not glob.has_magic(name):
+            raise InputError(f"{name} is an event file; name files of posts here")
         with _explained(name):
             if name == "-":
                 files = [_spool("standard input", sys.stdin.buffer)]

@@ -24,7 +24,7 @@ _NAME = r"[\pL\pM\pN_]+([-.@][\pL\pM\pN_]+)*"
 _MENTION = rf"([\w.+-]+@[\w-]+\.|[@\x{{FF20}}]|\b/?u/){_NAME}"
 # Handles that lack their @: a Bluesky address, a word with an underscore, or the name after RT.
 _BARE = r"(^|[^#@\pL\pN_])([\w.-]+\.bsky\.social|_+[A-Za-z0-9]\w*|[A-Za-z0-9]+_\w*)"
-_REPOSTED = rf"\b([RM]T) (@ )?{_NAME}:"
+_REPOSTED = rf"\b([RM]T) (@ )?{_NAME} ?:"
 _LINK = r"(?i)(https?://|at://|\b(www|pic)\.|\b[a-z0-9-]+\.[a-z]{2,}/)\S+"
 _DROPPED = ("url", "record", "file")
 _PHRASES = ("track", "match", "about", "exclude")

@@ -74,6 +74,9 @@ class Analyst:
         for ids in self.event.merge:
             members = self.claims(ids, "merge", claim)
             members = number[members[members >= 0]]
+            tracked = np.unique(members[members < len(self.event.track)]) + 1
+            for later in tracked[1:]:
+                self.note(f"`merge` gave the posts of `track` sentence {later} to {tracked[0]}.")
             number[np.isin(number, members)] = members.min(initial=len(number))
         return lookup(number, claim)
 

@@ -11,6 +11,7 @@ from ..data.errors import InputError
 from ..data.options import ReadOptions
 from .api import run
 from .event import FORMAT_VERSION
+from .job import is_event_file
 from .progress import Listener
 
 _OPTIONAL = """
@@ -35,6 +36,10 @@ def write_starter(inputs: Sequence[str], path: Path, read: ReadOptions, listener
     """Write the event file `path`. The next run reuses the reading that this needs."""
     if path.exists():
         raise InputError(f"{path} already exists; name another file with --out")
+    if not is_event_file(path.name):
+        raise InputError(f"{path}: an event file's name must end in .toml")
+    if any(map(is_event_file, inputs)):
+        raise InputError("give `init` files of posts, not an event file")
     if not path.absolute().parent.is_dir():
         raise InputError(f"{path}: its folder does not exist")
     if "-" in inputs:

@@ -104,6 +104,10 @@ def find_counts(passages: Passages) -> Counts:
     plurals = np.asarray(pc.ends_with(passages.tokens.vocabulary, "s"))
     plural = plurals[passages.tokens.words.take(last_of + 1, mode="clip")] & after.has("^w")
     subgroup = np.where(follows, after.has("^[nw-]*w[bL]*P") & ~after.has("^w*n"), plural)
+    # In "144 passengers and 6 crew aboard" the fact is shared, and counts them together.
+    shares = (fact < 0) & is_count & after.has("^w{1,2}&N") & (np.roll(first, -1) <= last + 4)
+    shares &= ~before.has(f"Nw{{1,2}},$|{_PART[0]}")  # a longer list is seldom of everyone
+    value = value + np.where(np.roll(shares, 1) & follows & subgroup, np.roll(value, 1), 0)
     firmness[(fact >= 0) & subgroup] *= _SUBGROUP
     firmness[none | (value == 1) & ~_in_digits(passages, first)] *= _BARE_ONE
     firmness[before.has("Noa?$")] *= _SUBGROUP  # "one of two suspects is dead"

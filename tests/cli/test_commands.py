@@ -91,3 +91,17 @@ def test_a_reader_that_leaves_does_not_stop_the_run(tmp_path):
     os.close(writing)
     assert done.returncode == 0
     assert (tmp_path / "out/report.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["init", "posts.csv", "--out", "flood"], "must end in .toml"),
+        (["init", "flood.toml"], "not an event file"),
+        (["inspect", "flood.toml"], "is an event file"),
+    ],
+)
+def test_an_event_file_is_not_taken_for_posts(arguments, message, truthsift, tmp_path):
+    done = truthsift(*arguments, cwd=tmp_path)
+    assert done.returncode == 2
+    assert message in done.stderr

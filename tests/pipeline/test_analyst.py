@@ -259,3 +259,18 @@ def test_a_run_needs_no_home(posts, tmp_path, monkeypatch):
     assert run(posts).counts["posts"] == 6
     with pytest.raises(InputError, match="cannot keep the key"):
         run(posts, pseudonymize=True)
+
+
+def test_merging_tracked_claims_says_which_was_emptied(posts):
+    track = ["The Tarn bridge collapsed", "The airport cancelled all flights"]
+    result = run(posts, track=track, merge=[["90000", "90005"]])
+    assert result.record["notes"] == ["`merge` gave the posts of `track` sentence 2 to 1."]
+
+
+def test_the_report_shows_a_platforms_escapes_as_characters(posts):
+    posts.loc[5, "text"] += " &amp; Tuesday"
+    result = run(posts)
+    assert result.posts.text[5].endswith("&amp; Tuesday")
+    page = (result.folder / "report.html").read_text()
+    assert "Monday &amp; Tuesday" in page
+    assert "amp;amp;" not in page

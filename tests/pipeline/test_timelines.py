@@ -202,3 +202,29 @@ def test_a_faint_guess_sets_no_value():
     posts = posts.slice(4).append_column("uncertainty", [[0.95, *[0.0] * 5]])
     result = run(posts, variable=[CUSTODY])
     assert values(result) == values(result, "value_then") == [None, None, "true"]
+
+
+@pytest.mark.parametrize(
+    ("text", "about", "value"),
+    [
+        ("144 passengers and six crew were on board", "on board", "150"),
+        ("144 passengers and six crew were on board", "crew", "6"),
+        ("10 journalists and 2 officers killed", "killed", "12"),
+        ("10 journalists and 2 officers killed", "officers killed", "2"),
+        ("Two explosions and 3 people killed", "killed", "3"),
+        ("5 injured and 2 officers killed", "killed", "2"),
+    ],
+)
+def test_groups_that_share_a_fact_are_counted_together(text, about, value):
+    variable = {"name": "count", "kind": "count", "about": [about]}
+    assert values(run(posts_of(text), variable=[variable])) == [value]
+
+
+def test_germanwings(shared):
+    about = {"aboard": ["on board", "aboard"], "crew": ["crew"]}
+    variables = [{"name": name, "kind": "count", "about": about[name]} for name in about]
+    variables.append({"name": "meant", "kind": "flag", "about": ["deliberately"]})
+    result = run(shared / "data/pheme/germanwings-crash.jsonl.gz", variable=variables)
+    assert seen(result, "aboard", "2015-03-24 13:00Z", None) == {"150"}
+    assert seen(result, "crew", None, None) == {"6"}
+    assert seen(result, "meant", None, "2015-03-26 00:00Z") == {"none"}
