@@ -7,7 +7,7 @@ channels:
 dependencies:
   - python>=3.11,<3.14
   - backports.zstd>=1
-  - bokeh>=3.1
+  - bokeh>=3.6
   - cryptography>=42
   - dask-core>=2026.8
   - dask-jobqueue>=0.9
@@ -18,12 +18,12 @@ dependencies:
   - jinja2>=3.1
   - lazy-loader>=0.4
   - msgspec>=0.19
-  - nltk>=3.9
+  - nltk>=3.10
   - numba>=0.62
   - numpy>=2.1
   - platformdirs>=4
-  - polars>=1.40
-  - pyarrow>=23
+  - polars>=1.44
+  - pyarrow>=25
   - rich>=13.8
   - scikit-learn>=1.7
   - scipy>=1.14
