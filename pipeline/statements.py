@@ -4,15 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..data.arrays import Floats, Ints
 from ..data.grouping import best_in_group, factorize, lookup
+from ..scoring.lexicon import Group, words_in
 from ..scoring.wording import flaws
 from .batches import StoredBatch
 from .claims import Topics, text_starts
 from .corpus import Corpus, Each
 
 _SHORTLIST = 24  # texts of a claim whose wording is looked at
+# Under a negative statement, the posts that deny a rumour would count as its support.
+_NEGATION = rf"(?i)\b({'|'.join(words_in(Group.NEGATION))})\b".replace("'", r"\pP")
+_NEGATIVE = 0.5
 
 
 def statements(
@@ -53,7 +58,9 @@ def _flaws(rows: Ints, batches: Sequence[StoredBatch], each: Each) -> Floats:
 
     def read(index: int) -> None:
         local = pa.array(rows[wanted[index]] - starts[index])
-        found[wanted[index]] = flaws(batches[index].read("strings").texts.take(local))
+        texts = batches[index].read("strings").texts.take(local)
+        negative = np.asarray(pc.match_substring_regex(texts, _NEGATION))
+        found[wanted[index]] = flaws(texts) + _NEGATIVE * negative
 
     each(read, [index for index, places in enumerate(wanted) if len(places)])
     return found

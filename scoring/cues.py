@@ -21,12 +21,14 @@ class Role(IntEnum):
     OLD = auto()
     FILLER = auto()
     REPORT = auto()
+    NO = auto()
     NOT = auto()
     DONT = auto()
     CANT = auto()
     CUE = auto()
     WEAK_CUE = auto()  # only as a predicate or an outburst: not in "stop this nonsense"
     REJECT = auto()  # only alone or of a report: "Wrong.", "rejects claims that"
+    PRESS = auto()  # "fake news media" is a name for the press
     ORIGIN = auto()
     TRUE = auto()
     EVIDENCE = auto()
@@ -52,6 +54,7 @@ _WORDS = {
     Role.CONTENT: "you you're youre",
     Role.DONT: "don't dont",
     Role.CANT: "can't cant cannot couldn't couldnt",
+    Role.NO: "no nope nah never none nothing nobody neither nor",
     Role.NOT: _of(Group.NEGATION),
     Role.WEAK_CUE: """lie lies bullshit bs nonsense rubbish satire satirical parody scam fiction
         composite cgi denying staged""",
@@ -89,8 +92,10 @@ _PHRASES = [
     (Role.CONTENT, "fake forged", "account accounts id ids passport passports name names tan"),
     (Role.CONTENT, "denied denies deny", "bail entry access permission asylum visa visas parole"),
     (Role.CONTENT, "wrongly falsely", "convicted imprisoned jailed"),
+    (Role.PRESS, "news", "media outlets networks"),
     (Role.SUPPOSE, "debunk", "this"),
-    (Role.NOT, "zero", "evidence proof truth basis"),
+    (Role.NO, "zero", "evidence proof truth basis"),
+    (Role.REJECT, "laughs laughed shrugs brushes shoots", "off down"),
     (Role.WEAK_CUE, "made", "up"),
     (Role.CUE, "ai computer", "generated"),
     (Role.CUE, "digitally", "altered manipulated edited created"),

@@ -56,8 +56,9 @@ def _cover(offsets: Ints, roles: Array, marks: Array, covered: Bools) -> None:
                 dated |= role == Role.OLD and denying and (previous == Role.BE or at == start)
                 reach, content, pending = reach - 1, content + 1, 0
             elif role == Role.REPORT:
+                cue |= rejected
                 report, role = True, Role.FILLER.value
-            elif Role.NOT <= role <= Role.CANT:
+            elif Role.NO <= role <= Role.CANT:
                 opens = at == start or roles[at - 1] >= Role.BREAK
                 exclaimed = at > start and roles[at - 1] == Role.EXCLAIM
                 if not (supposed or exclaimed or (role == Role.DONT and opens)):
@@ -69,7 +70,10 @@ def _cover(offsets: Ints, roles: Array, marks: Array, covered: Bools) -> None:
                 reach = pending = 0
             elif role == Role.REJECT:
                 rejected |= denying
+                cue |= denying and report and previous == Role.BE
                 reach = pending = 0
+            elif role == Role.PRESS:
+                cue &= previous != Role.CUE
             elif role == Role.ORIGIN:
                 origin = denying
                 picture |= not content
@@ -83,8 +87,9 @@ def _cover(offsets: Ints, roles: Array, marks: Array, covered: Bools) -> None:
                 reach, pending, supposed = 0, 0, True
             elif role >= Role.BREAK:
                 # "Is the dam gone? Nope." and "They said it was. It isn't."
-                answers = at > start + 1 or (start > before and roles[start - 1] == Role.QUESTION)
-                rejected |= role == Role.STOP and pending == Role.NOT and answers and not content
+                if role == Role.STOP and not content and at > start and pending == roles[at - 1]:
+                    answers = start > before and roles[start - 1] == Role.QUESTION
+                    cue |= pending == Role.NOT or (pending == Role.NO and answers)
                 reach, pending, origin = 0, 0, False
             elif (
                 (role == Role.LINK and not pending and reach <= _REACH)
@@ -97,7 +102,7 @@ def _cover(offsets: Ints, roles: Array, marks: Array, covered: Bools) -> None:
 
             ends = role >= Role.STOP or at == last
             if ends:
-                cue |= (picture and dated) or (rejected and (report or not content))
+                cue |= (picture and dated) or (rejected and not content)
             alone = cue and content <= _ALONE
             introduces = (
                 alone and at < last and (role == Role.COLON or marks[at + 1] & ~marks[at] & QUOTED)

@@ -96,6 +96,19 @@ def test_replies_follow_their_thread_unless_they_state_a_claim():
     assert claims_of(texts, {1: 0, 2: 1, 3: 0, 4: 3}) == [bridge] * 3 + [school] * 2
 
 
+def test_a_post_that_two_replies_correct_is_a_claim():
+    post = "So proud of my lovely otter, bless him"
+    assert claims_of([post, "@user0 aww", "@user0 cute"], {1: 0, 2: 0}) == [None] * 3
+    corrected = [post, "@user0 this is fake", "@user0 it's a hoax, photoshopped"]
+    assert claims_of(corrected, {1: 0, 2: 0}) == [post] * 3
+
+
+def test_a_claim_is_shown_in_the_affirmative():
+    mural = "The new harbour mural is by Orla Venn"
+    denials = ["The new harbour mural isn\u2019t by Orla Venn, gallery owners said on Monday"]
+    assert claims_of([*denials, mural]) == [mural] * 2
+
+
 def test_prayers_and_hashtags_are_no_claim():
     texts = [
         "Praying for everyone tonight #Averly",

@@ -70,6 +70,9 @@ def test_scope(text, inside, outside):
         "Photo of the 80 year old driver",
         "The bridge is from 1962",
         "Court rejects appeal",
+        "Report: guards beat the wrong suspect",
+        "I asked about the tower. She said no.",
+        "The tower fell and the fake news media ignores it",
         "",
     ],
 )
