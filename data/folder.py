@@ -7,7 +7,7 @@ any reader or writer can finish moving it into place, `run.json` last. Nothing h
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -47,12 +47,13 @@ def holds_results(folder: Path) -> bool:
     )
 
 
-def is_part_of(folder: Path, file: str) -> bool:
-    """Whether a new result in `folder` would replace `file`."""
-    real = Path(file).resolve()
-    return real.is_relative_to(folder) and any(
-        real.is_relative_to(folder / name) for name in _listed_files(folder)
-    )
+def check_spared(folder: Path, inputs: Iterable[str]) -> None:
+    """Refuse inputs that a new result in `folder` would replace."""
+    replaced = [folder.resolve() / name for name in _listed_files(folder)]
+    for file in inputs if replaced else ():
+        real = Path(file).resolve()
+        if real.is_relative_to(folder.resolve()) and any(map(real.is_relative_to, replaced)):
+            raise InputError(f"the result would replace its input {file}; change --out")
 
 
 def is_intact(folder: Path, record: Mapping[str, Any]) -> bool:

@@ -80,8 +80,9 @@ class Analyst:
             number[np.isin(number, members)] = members.min(initial=len(number))
         return lookup(number, claim)
 
-    def stances(self) -> tuple[Ints, Floats]:
+    def stances(self, claim: Ints) -> tuple[Ints, Floats]:
         """The posts whose stance was set, and their attitudes."""
+        self.claims([entry.post for entry in self.event.stance], "stance", claim)
         posts = self.posts([entry.post for entry in self.event.stance], "stance")
         attitudes = np.array([_ATTITUDES[entry.stance] for entry in self.event.stance])
         return posts[posts >= 0], attitudes[posts >= 0]

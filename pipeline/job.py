@@ -10,7 +10,7 @@ import msgspec
 
 from ..data.errors import InputError
 from ..data.files import InputFile, find_files
-from ..data.folder import check_writable, is_intact, is_part_of, read_record
+from ..data.folder import check_spared, check_writable, is_intact, read_record
 from ..data.variables import Plugin
 from ..models import registry
 from .cache import key_of, stamp_of
@@ -34,9 +34,7 @@ class Job:
         news = find_files(event.complementary) if event.complementary else []
         check_writable(out)
         out = out.resolve()
-        for file in files + news:
-            if is_part_of(out, file.location):
-                raise InputError(f"the result would replace its input {file.name}; change --out")
+        check_spared(out, (file.location for file in files + news))
         files = [file for file in files if file.location not in {n.location for n in news}]
         stamps = [(file.name, file.stamp) for file in files + news]
         known = frame is None and all(stamp for _, stamp in stamps) and not runs_users_code(event)

@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from ..data.errors import InputError
 from ..data.files import find_files
-from ..data.folder import check_writable, replacing, write_record
+from ..data.folder import check_spared, check_writable, replacing, write_record
 from ..data.options import ReadOptions
 from ..data.results import write_table
 from ..data.schema import TIME
@@ -54,11 +54,12 @@ def resolve(
     >>> resolve(pa.table(rows)).truths["value"].tolist()
     ['Bern']
     """
+    table = fspath(table) if isinstance(table, PathLike) else table
     if out is not None:
         check_writable(Path(out))
+        check_spared(Path(out), [table] if isinstance(table, str) else [])
     # Made first, so that a misspelt name is found before a large table is read.
     estimator = registry.create(method, **parameters or {}) if method else None
-    table = fspath(table) if isinstance(table, PathLike) else table
     coded = code_table(table, read or ReadOptions(), interval, values)
     method = method or (DEFAULT_TIMED_METHOD if coded.calendar else DEFAULT_METHOD)
     estimator = estimator or registry.create(method, **parameters or {})

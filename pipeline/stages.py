@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..data.folder import replacing, write_record
 from ..data.pseudonyms import Pseudonyms
@@ -74,7 +75,7 @@ class Stages:
             ids = claim_ids(scored, self.event.track, batches, self.pseudonyms, self.each)
         analyst = Analyst(self.event, scored.corpus, self.notes.append)
         with self._timed("timelines"):
-            timelines = self._follow(scored, batches, ids, news, analyst)
+            timelines = self._follow(scored, batches, news, analyst)
         with self._timed("verdicts"):
             reports = Reports.of(scored)
             verdicts = judge(
@@ -132,7 +133,6 @@ class Stages:
         self,
         scored: Scored,
         batches: list[ScoredBatch],
-        ids: pa.Array,
         news: list[Read],
         analyst: Analyst,
     ) -> Tables:
@@ -156,13 +156,13 @@ class Stages:
                 self.runner,
                 complementary={code: str(names[code]) for code in outlets.tolist()},
                 ignored=np.flatnonzero(analyst.sources("ignored")).tolist(),
-                claims=ids.to_pylist(),
+                claims=claim_ids(scored, event.track, batches, None, self.each).to_pylist(),
                 method=event.timeline_method,
                 parameters=event.timeline_parameters,
                 scoring=event.scoring,
             )
 
-        method = event.timeline_method, event.timeline_parameters, event.pseudonymize
+        method = event.timeline_method, event.timeline_parameters
         key = key_of(
             "timelines", self.text_key, event.variable, event.interval, outlets.tolist(), method
         )
@@ -205,6 +205,7 @@ class Stages:
     def _finished_record(self, tables: Tables) -> dict[str, Any]:
         claims, proposed = tables["claims"], ""
         if not self.event.variable:
+            claims = claims.filter(pc.not_equal(claims["verdict"], "false"))
             proposed = propose_variables(claims["text"], claims["posts"].to_numpy())
         record = self.record | {
             "notes": list(dict.fromkeys(self.notes)),

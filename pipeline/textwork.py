@@ -88,7 +88,7 @@ def score_posts(
     else:
         said = _attitudes(corpus, texts, claim, stated, copies, models, runner)
     said = _given(corpus, "attitude", said)
-    corrected, set_to = analyst.stances()
+    corrected, set_to = analyst.stances(claim)
     said[corrected] = set_to
     said = _given(corpus, "attitude", said[copies.repeats])
     said[corrected] = set_to

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..data.arrays import Bools, Floats, Ints
+from ..data.errors import InputError
 from ..deploy.runner import Runner
 from ..models import registry
 from ..models.base import Convergence, Estimator, sigmoid
@@ -16,7 +17,7 @@ from ..models.tsc import build_tsc
 from ..scoring.accounts import account_odds
 from .analyst import Analyst
 from .digest import NO_TIME, Columns
-from .event import Event
+from .event import Checked, Event
 from .reports import Reports
 from .rivalry import Read, Rivalry
 from .testimony import DefaultMethod, Testimony, groups_in_concert, share_so_far, weigh
@@ -31,6 +32,7 @@ _DENIERS, _DENIAL = 2, 1.0
 _OUTNUMBERED = 1 / 3  # denial as a share of support, under which a claim is only disputed
 _CHECKABLE = 0.5  # the least `worth` of a statement that is called true
 _REVIVED = 1 / 3  # of a claim's support, coming after nearly all of its denials
+_ASSERTED_ANEW = "unverified", "denied at first, then asserted anew"
 _DAY = 86_400e6
 _CHECKED = {"true": 1.0, "false": 0.0, "unverified": 0.5}
 
@@ -83,7 +85,7 @@ def judge(
 
     silent = np.bincount(found.reports.claim, minlength=scored.claims) == 0
     # Only attitudes that people gave can speak for a claim that the models cannot read.
-    unread = scored.statement_scores.foreign > 0.5
+    unread = _foreign(scored)
     unread &= silent | (isinstance(method, DefaultMethod) and "attitude" not in scored.corpus.given)
     rules: Rules = {
         **{(name, f"checked by the analyst: {name}"): known == p for name, p in _CHECKED.items()},
@@ -98,10 +100,26 @@ def judge(
     return Verdicts(probability, verdict, reason, checked, trusted, found)
 
 
+def _foreign(scored: Scored) -> Bools:
+    """A headline shows too little of its language, so the claim's other posts are heard too."""
+    stated, claim = scored.statement_scores.foreign, scored.posts.claim
+    doubtful = (scored.texts.scores.foreign > 0)[scored.corpus.text]
+    lead = np.bincount(claim + 1, doubtful - 0.5, scored.claims + 1)[1:]
+    return (stated > 0.5) | ((stated > 0) & (lead > 1))
+
+
 def _known(scored: Scored, analyst: Analyst) -> Floats:
     entries, known = analyst.event.checked, np.full(scored.claims + 1, np.nan)
     claims = analyst.claims([entry.post for entry in entries], "checked", scored.posts.claim)
-    known[claims] = [_CHECKED[str(entry.verdict).lower()] for entry in entries]
+    earlier: dict[int, Checked] = {}
+    for claim, entry in zip(claims.tolist(), entries, strict=True):
+        verdict = _CHECKED[str(entry.verdict).lower()]
+        if claim >= 0 and earlier.setdefault(claim, entry) is not entry and known[claim] != verdict:
+            raise InputError(
+                f"`checked` gives the posts {earlier[claim].post} and {entry.post} different "
+                "verdicts, but they are on one claim; `track` a sentence to part them"
+            )
+        known[claim] = verdict
     return known[:-1]
 
 
@@ -125,15 +143,20 @@ def _corroborate(
         superseded=rivalry.superseded,
         known=known,
     )
+    rules, unknown = (
+        _rules(method, scored, testimony, rivalry),
+        float(sigmoid(np.array(method.bias))),
+    )
     return Findings(
         reports,
-        method.claim_scores_,
+        # Denials from before a claim came true say nothing of it now.
+        np.where(rules[_ASSERTED_ANEW], unknown, method.claim_scores_),
         method.source_reliability_,
         testimony.group,
         method.convergence_,
-        _rules(method, scored, testimony, rivalry),
+        rules,
         {"support": method.support_, "denial": method.denial_, "superseded": rivalry.superseded},
-        float(sigmoid(np.array(method.bias))),
+        unknown,
         testimony.corrects,
         rivalry,
     )
@@ -165,7 +188,7 @@ def _rules(method: DefaultMethod, scored: Scored, testimony: Testimony, rivalry:
     opinion &= not scored.corpus.given.keys() & {"claim", "attitude"}
     return {
         ("unverified", "a denial or correction that is itself disputed"): refuted & correction,
-        ("unverified", "denied at first, then asserted anew"): refuted & _revived(scored, reports),
+        _ASSERTED_ANEW: refuted & _revived(scored, reports),
         ("false", "denied by independent sources, and its figure was replaced"): refuted & replaced,
         ("false", "denied by independent sources"): refuted,
         ("unverified", "later reports give another figure"): replaced,

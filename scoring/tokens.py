@@ -28,7 +28,7 @@ _CHAR, _CLASS, _CAPITAL, _BYTE = range(4)  # the columns of the line that is bei
 _ANY_MENTION, _ANY_LINK = range(2)  # the first entries of every vocabulary
 _u = np.uint64  # an unsigned index spares numba its test for a negative one
 # A step allocates nothing, so it can do without the counting of references, which is slow.
-_step = njit(_nrt=False, forceinline=True)
+_step = njit(_nrt=False, forceinline=True)  # type: ignore[call-overload]
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ def test_a_mistake_gets_one_line_before_any_work(arguments, message, truthsift, 
         (tmp_path / f"{name}.csv").write_text(content)
     done = truthsift("run", *arguments, cwd=tmp_path)
     assert done.returncode == 2
-    (line,) = done.stderr.splitlines()
+    (line,) = (line for line in done.stderr.splitlines() if not line.startswith("Compiling"))
     assert message in line
     assert not (tmp_path / "out").exists()
 

@@ -47,6 +47,28 @@ def test_a_checked_verdict_stands_and_informs_reliability(posts):
     assert flip["new"]["claim_id"] == claim["claim_id"]
 
 
+def test_entries_that_clash_or_do_nothing_are_named(posts):
+    with pytest.raises(InputError, match="90000 and 90001 different verdicts"):
+        run(posts, checked=[{"post": 90000, "verdict": True}, {"post": 90001, "verdict": False}])
+    posts.loc[5, "text"] = "so sad"
+    notes = run(posts, stance=[{"post": 90005, "stance": "deny"}]).record["notes"]
+    assert any("90005, which is on no claim" in note for note in notes)
+
+
+def test_a_followed_claim_keeps_its_id_under_pseudonyms(posts):
+    followed = {"name": "down", "kind": "flag", "claim": claim_of(run(posts), "90000")["claim_id"]}
+    assert list(run(posts, variable=followed, pseudonymize=True).timeline.value) == ["true"]
+
+
+def test_foreign_headlines_get_no_verdict():
+    texts = [
+        f"Eilmeldung: Brücke in Köln eingestürzt {end}"
+        for end in "heute eben gerade plötzlich teilweise komplett".split()
+    ]
+    claims = run(pd.DataFrame({"source": [*"abcdef"], "text": texts})).claims
+    assert set(claims.reason) == {"in a language that the models do not know"}
+
+
 def test_tracked_sentences_become_claims(posts):
     result = run(posts, track=["Looters broke into a museum", "A shark was seen downtown"])
     claims = result.claims.set_index("text")

@@ -168,3 +168,9 @@ def test_what_cannot_be_done_is_explained(table, settings, message, tmp_path):
     with pytest.raises(InputError, match=message):
         resolve(table, tmp_path / "out", **settings)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_result_is_not_written_over_its_own_input(tmp_path):
+    resolve(pd.DataFrame({"source": ["a"], "object": ["b"], "value": ["c"]}), tmp_path)
+    with pytest.raises(InputError, match="would replace its input"):
+        resolve(tmp_path / "truths.csv", tmp_path)
