@@ -63,7 +63,7 @@ def test_a_followed_claim_keeps_its_id_under_pseudonyms(posts):
 def test_foreign_headlines_get_no_verdict():
     texts = [
         f"Eilmeldung: Brücke in Köln eingestürzt {end}"
-        for end in "heute eben gerade plötzlich teilweise komplett".split()
+        for end in ["heute", "eben", "gerade", "plötzlich", "teilweise", "komplett"]
     ]
     claims = run(pd.DataFrame({"source": [*"abcdef"], "text": texts})).claims
     assert set(claims.reason) == {"in a language that the models do not know"}
