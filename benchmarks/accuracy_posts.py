@@ -13,8 +13,8 @@ from truthsift.evaluation.posts import score_classes, score_clusters, score_post
 from truthsift.evaluation.scores import markdown
 from truthsift.pipeline import run
 from truthsift.pipeline.training import predictions, stance_examples
-from truthsift.scoring.text_models import TextModels
-from truthsift.scoring.training import EXAMPLES
+from truthsift.scoring.classifiers.text_models import TextModels
+from truthsift.scoring.classifiers.training import EXAMPLES
 
 
 def held_out_predictions(events, dataset):

@@ -10,8 +10,8 @@ from accuracy_verdicts import AS_PUBLISHED, DEFAULT, PAPER, prose
 from harness import fresh_run
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
-from truthsift.data.simulated_files import write_event
 from truthsift.data.simulation import simulate
+from truthsift.data.simulation.files import write_event
 from truthsift.evaluation.api import evaluate
 from truthsift.evaluation.claims import Rejudge, labelled_posts, score_threads, threads_of
 from truthsift.evaluation.labels import read_labels

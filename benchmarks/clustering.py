@@ -23,7 +23,9 @@ from threadpoolctl import threadpool_limits
 
 from truthsift.evaluation.held_out import HeldOutEvents
 from truthsift.evaluation.posts import score_clusters
-from truthsift.pipeline import digest, run, textwork
+from truthsift.pipeline import run
+from truthsift.pipeline.claims import textwork
+from truthsift.pipeline.posts import digest
 
 POSTS = int(os.environ.get("POSTS", 100_000))
 STEPS = {digest: ["tokenize", "content_sets"], textwork: ["term_kinds", "find_topics", "attach"]}

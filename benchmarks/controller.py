@@ -18,8 +18,8 @@ from pathlib import Path
 import numpy as np
 from harness import best_seconds, header, row
 
-from truthsift.data.simulated_files import write_event
 from truthsift.data.simulation import simulate
+from truthsift.data.simulation.files import write_event
 from truthsift.deploy.clusters import open_runner
 from truthsift.deploy.runner import Runner, timed
 from truthsift.deploy.settings import ClusterSettings

@@ -11,9 +11,9 @@ from harness import best_seconds, header, row
 from hmmlearn.hmm import CategoricalHMM
 
 from truthsift.models import CADTD, WeightedCADTD
-from truthsift.models.chain import viterbi
-from truthsift.models.hmm import HMM, baum_welch
-from truthsift.models.timed import TimedReports
+from truthsift.models.dynamic.chain import viterbi
+from truthsift.models.dynamic.hmm import HMM, baum_welch
+from truthsift.models.dynamic.timed import TimedReports
 
 STEPS, VALUES, UPDATES = 300, 4, 10
 

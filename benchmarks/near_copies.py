@@ -15,9 +15,9 @@ from harness import best_seconds, header, row
 
 from truthsift.data.grouping import factorize
 from truthsift.data.hashing import hash_strings
-from truthsift.scoring.content import word_sets
-from truthsift.scoring.copies import first_near_copy
-from truthsift.scoring.tokens import tokenize
+from truthsift.scoring.evidence.copies import first_near_copy
+from truthsift.scoring.text.content import word_sets
+from truthsift.scoring.text.tokens import tokenize
 
 NOT_WORDS, WORD = re.compile(r"^rt @\S+|https?://\S+|@\w+"), re.compile(r"\w+(?:'\w+)?")
 

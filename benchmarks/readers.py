@@ -20,9 +20,9 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from truthsift.data.files import find_files
-from truthsift.data.options import ReadOptions
-from truthsift.data.posts import Block, decode, split
+from truthsift.data.reading.files import find_files
+from truthsift.data.reading.options import ReadOptions
+from truthsift.data.reading.posts import Block, decode, split
 from truthsift.deploy.runner import Runner
 
 FIXTURES = Path(__file__).resolve().parents[1] / "tests/data/fixtures"

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from truthsift.data.simulated_files import write_event
 from truthsift.data.simulation import simulate
+from truthsift.data.simulation.files import write_event
 from truthsift.pipeline import run
 from truthsift.report.page import render
 

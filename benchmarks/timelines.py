@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from harness import header, row
 
-from truthsift.data.simulated_files import write_event
 from truthsift.data.simulation import simulate
+from truthsift.data.simulation.files import write_event
 from truthsift.evaluation.api import evaluate
 from truthsift.pipeline import run
 

@@ -4,7 +4,7 @@
 
 Run it after any change to the text models or the clustering. The four coefficients are the
 defaults of `models.corroboration.Corroboration`, and the two thresholds those of
-`pipeline.testimony.DefaultMethod`.
+`pipeline.verdicts.testimony.DefaultMethod`.
 """
 
 import argparse
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from truthsift.evaluation.held_out import HeldOutEvents
 from truthsift.evaluation.verdict_fit import fit_parameters
-from truthsift.pipeline.testimony import DefaultMethod
+from truthsift.pipeline.verdicts.testimony import DefaultMethod
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ..data.files import find_files
+from ..data.reading.files import find_files
 from ..pipeline.cache import open_cache
 from ..pipeline.job import event_of
 from .cluster import ClusterFlags, overlay, with_cluster_options

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..data.errors import InputError
-from ..data.files import find_files
+from ..data.reading.files import find_files
 from . import reading
 from .terminal import printable
 
 if TYPE_CHECKING:
-    from ..data.inspection import Overview
+    from ..data.reading.inspection import Overview
 
 _LISTED = 20
 
@@ -53,7 +53,7 @@ def inspect(
     )
     found = find_files(files)
 
-    from ..data.inspection import QUICK_BYTES, inspect_files
+    from ..data.reading.inspection import QUICK_BYTES, inspect_files
 
     overview = inspect_files(found, options, None if everything else QUICK_BYTES)
     if overview.containers:

@@ -6,7 +6,7 @@ import msgspec
 import typer
 
 from ..data.errors import InputError
-from ..data.options import DateOrder, ReadOptions
+from ..data.reading.options import DateOrder, ReadOptions
 
 
 def _option(flag: str, metavar: str, text: str) -> Any:

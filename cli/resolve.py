@@ -64,7 +64,8 @@ def resolve(
     read = reading.read_options(
         column=column, encoding=encoding, timezone=timezone, date_order=date_order
     )
-    from ..pipeline import resolution, table_rules
+    from ..pipeline.resolving import api as resolution
+    from ..pipeline.resolving import rules as table_rules
 
     result = resolution.resolve(
         table,

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from ..data.simulation_settings import Scenario
+from ..data.simulation.settings import Scenario
 
 _USUAL = Scenario()
 
@@ -53,8 +53,8 @@ def simulate(
         intervals=intervals,
         outlets=outlets,
     )
-    from ..data.simulated_files import write_event
-    from ..data.simulation import Simulation
+    from ..data.simulation.event import Simulation
+    from ..data.simulation.files import write_event
 
     write_event(Simulation(scenario), out)
     typer.echo(f"Wrote {posts:,} fictional posts. The event file is {out / 'event.toml'}")

@@ -14,8 +14,8 @@ import msgspec
 import typer
 
 from ..data.errors import InputError
-from ..data.files import find_files
 from ..data.folder import check_writable
+from ..data.reading.files import find_files
 from ..deploy.settings import ClusterSettings
 from ..pipeline.job import event_of, is_event_file
 from .cluster import cluster_flags, overlay, replace_parameter

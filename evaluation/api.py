@@ -11,7 +11,7 @@ from ..data.errors import InputError
 from ..data.folder import RECORD
 from ..models import registry
 from ..pipeline.api import run
-from ..pipeline.resolution import resolve
+from ..pipeline.resolving.api import resolve
 from ..pipeline.result import Result
 from .claims import Rejudge, labelled_posts, score_threads, subsets, threads_of
 from .labels import Labels, read_labels

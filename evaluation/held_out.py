@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 import pyarrow as pa
 
-from ..data.tables import Column, read_table
+from ..data.reading.tables import Column, read_table
 from ..pipeline.api import run
 from ..pipeline.result import Result
 from ..pipeline.training import read_examples, train

@@ -10,8 +10,8 @@ import polars as pl
 import pyarrow as pa
 
 from ..data.errors import InputError
-from ..data.tables import Column, read_table
-from ..data.values import canonical
+from ..data.reading.spellings import canonical
+from ..data.reading.tables import Column, read_table
 
 _YES, _NO = ("true", "1", "yes", "y", "t"), ("false", "0", "no", "n", "f")
 _FLAG = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)

@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from ..data.simulated_script import Step, script
+from ..data.simulation.script import Step, script
 from ..pipeline.api import run
 from .claims import score_threads, threads_of
 from .held_out import HeldOut

@@ -1,11 +1,11 @@
-from .cadtd import CADTD as CADTD
-from .copy_aware import CopyAware as CopyAware
 from .corroboration import Corroboration as Corroboration
+from .dynamic.cadtd import CADTD as CADTD
+from .dynamic.weighted_cadtd import WeightedCADTD as WeightedCADTD
 from .method import Beliefs as Beliefs
 from .method import Method as Method
 from .method import StaticMethod as StaticMethod
 from .method import Truths as Truths
 from .observations import Observations as Observations
 from .srtd import SRTD as SRTD
+from .tables.copy_aware import CopyAware as CopyAware
 from .tsc import build_tsc as build_tsc
-from .weighted_cadtd import WeightedCADTD as WeightedCADTD

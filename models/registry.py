@@ -32,7 +32,7 @@ STATIC = {
     "em-conflict": "baselines.social_em:EMConflict",
     "rtd": "baselines.robust:RTD",
     "srtd": "baselines.robust:TableSRTD",
-    "copy-aware": "copy_aware:CopyAware",
+    "copy-aware": "tables.copy_aware:CopyAware",
 }
 DYNAMIC = {
     "interval-vote": "baselines.streaming:IntervalVote",
@@ -42,7 +42,7 @@ DYNAMIC = {
     "recursive-map": "baselines.recursive:RecursiveMAP",
     "ca-dtd": "baselines.markov:TableCADTD",
     "weighted-ca-dtd": "baselines.markov:TableWeightedCADTD",
-    "copy-aware-ca-dtd": "persistent:CopyAwareCADTD",
+    "copy-aware-ca-dtd": "tables.persistent:CopyAwareCADTD",
 }
 _BUILT_IN = STATIC | DYNAMIC
 _registered: dict[str, "type[Method]"] = {}

@@ -3,6 +3,6 @@ from .comparison import diff as diff
 from .event import Event as Event
 from .event import load_event as load_event
 from .progress import Listener as Listener
-from .resolution import resolve as resolve
+from .resolving.api import resolve as resolve
 from .result import Result as Result
 from .result import load as load

@@ -11,16 +11,16 @@ from ..data.arrays import Bools, Floats, Hashes, Ints
 from ..data.grouping import lookup, positions
 from ..data.hashing import hash_strings
 from ..data.identity import handle_hashes
-from ..scoring.content import content_sets
-from ..scoring.negation import negated
-from ..scoring.stance import TextScores
-from ..scoring.terms import Terms
-from ..scoring.text_models import TextModels
-from ..scoring.tokens import tokenize
-from .attitudes import Texts
-from .corpus import Corpus, Lexicon
+from ..scoring.classifiers.negation import negated
+from ..scoring.classifiers.stance import TextScores
+from ..scoring.classifiers.text_models import TextModels
+from ..scoring.text.content import content_sets
+from ..scoring.text.terms import Terms
+from ..scoring.text.tokens import tokenize
+from .claims.attitudes import Texts
 from .event import Event, PostId
-from .reputation import Reputation
+from .posts.corpus import Corpus, Lexicon
+from .verdicts.reputation import Reputation
 
 _COVERED = 0.6  # of a tracked sentence's weight, that a post must share to be about it
 _TRUSTED = 0.95

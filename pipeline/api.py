@@ -65,7 +65,7 @@ def run_jobs(jobs: Sequence[Job], listener: Listener) -> Iterator[Result | Excep
                 yield Result(job.out)
                 continue
             try:
-                from ..data.posts import check
+                from ..data.reading.posts import check
 
                 if job.files or job.complementary:
                     check(job.files + job.complementary, job.event.read)

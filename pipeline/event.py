@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, Self
 import msgspec
 
 from ..data.errors import InputError
-from ..data.options import ReadOptions
+from ..data.reading.options import ReadOptions
 from ..data.variables import Variable, check_names, parse_duration
 from ..deploy.settings import ClusterSettings
 from ..models.registry import DYNAMIC

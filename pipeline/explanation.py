@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from ..data.arrays import Ints
 from ..data.errors import InputError
 from ..data.grouping import positions
-from ..scoring.content import content_sets
-from ..scoring.tokens import tokenize
+from ..scoring.text.content import content_sets
+from ..scoring.text.tokens import tokenize
 from .result import Result
 
 Row = dict[str, Any]

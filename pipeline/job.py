@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 
 from ..data.errors import InputError
-from ..data.files import InputFile, find_files
 from ..data.folder import check_spared, check_writable, is_intact, read_record
+from ..data.reading.files import InputFile, find_files
 from ..data.variables import Plugin
 from ..models import registry
 from .cache import key_of, stamp_of

@@ -15,28 +15,28 @@ import pyarrow.compute as pc
 
 from ..data.folder import replacing, write_record
 from ..data.pseudonyms import Pseudonyms
+from ..data.reading.times import parse_time
 from ..data.results import write_table
-from ..data.times import parse_time
 from ..deploy.runner import Runner
 from ..report.page import render
-from ..scoring.proposals import propose_variables
-from ..scoring.text_models import TextModels
-from . import textwork
-from .accounting import Accounts, limits, no_posts
+from ..scoring.classifiers.text_models import TextModels
+from ..scoring.values.proposals import propose_variables
 from .analyst import Analyst
-from .batches import ScoredBatch
 from .cache import Cache, key_of
-from .corpus import Filters, assemble
+from .claims import textwork
+from .claims.textwork import Scored, score_posts
 from .job import Job, runs_users_code
-from .reading import Read, Reader
-from .record import highlights, provenance, pseudonymized
-from .reports import Reports
-from .reputation import Reputation
-from .shown import encode_part, fetch, load_part, scored_batches
-from .tables import build_tables, claim_ids
-from .textwork import Scored, score_posts
-from .timelines import TimelineTables, build_timelines, timeline_model
-from .verdicts import Verdicts, judge, method_of
+from .output.record import highlights, provenance, pseudonymized
+from .output.shown import encode_part, fetch, load_part, scored_batches
+from .output.tables import build_tables, claim_ids
+from .posts.accounting import Accounts, limits, no_posts
+from .posts.batches import ScoredBatch
+from .posts.corpus import Filters, assemble
+from .posts.reading import Read, Reader
+from .timelines.building import TimelineTables, build_timelines, timeline_model
+from .verdicts.judging import Verdicts, judge, method_of
+from .verdicts.reports import Reports
+from .verdicts.reputation import Reputation
 
 Tables = dict[str, pa.Table]
 

@@ -8,7 +8,7 @@ import msgspec
 import tomli_w
 
 from ..data.errors import InputError
-from ..data.options import ReadOptions
+from ..data.reading.options import ReadOptions
 from .api import run
 from .event import FORMAT_VERSION
 from .job import is_event_file

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..data.errors import InputError
-from ..data.tables import Column, read_table
-from ..scoring.stance import STANCES, attitude
-from ..scoring.text_models import ASSETS, TextModels
-from ..scoring.training import EXAMPLES, FLAGS, fit_text_models, predict
+from ..data.reading.tables import Column, read_table
+from ..scoring.classifiers.stance import STANCES, attitude
+from ..scoring.classifiers.text_models import ASSETS, TextModels
+from ..scoring.classifiers.training import EXAMPLES, FLAGS, fit_text_models, predict
 
 _LABELS = ("stance", *FLAGS)
 _YES, _NO = ("1", "1.0", "true", "yes", "y"), ("0", "0.0", "false", "no", "n")

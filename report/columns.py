@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..data.arrays import Array, Ints
-from ..data.cells import unescape_entities
+from ..data.reading.cells import unescape_entities
 
 Tables = Mapping[str, pa.Table]
 Run = Mapping[str, Any]

@@ -7,9 +7,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..cells import mask, matches, without
-from ..options import ReadOptions
-from ..times import as_time
+from ..reading.cells import mask, matches, without
+from ..reading.options import ReadOptions
+from ..reading.times import as_time
 from .base import Draft, Post, RecordFormat, Skip, dig, items
 
 REPOSTED_BY = "#reposted-by-"  # a feed gives a repost no address of its own

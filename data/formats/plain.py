@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from ..cells import as_text, matches
-from ..fields import Fields
-from ..headers import spellings
-from ..times import pick_time
+from ..reading.cells import as_text, matches
+from ..reading.fields import Fields
+from ..reading.headers import spellings
+from ..reading.times import pick_time
 from .base import Draft
 
 NAME = "plain"

@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..cells import NOBODY, joined, mask, matches, unescape_entities, without
+from ..reading.cells import NOBODY, joined, mask, matches, unescape_entities, without
 from .base import ColumnFormat, Draft
 
 _GONE = pa.array(["[deleted]", "[removed]", "[ Removed by Reddit ]", "[deleted by user]"])

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..cells import matches
+from ..reading.cells import matches
 from . import twitter
 from .base import ColumnFormat, Draft
 

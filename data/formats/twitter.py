@@ -2,7 +2,7 @@
 
 import pyarrow.compute as pc
 
-from ..cells import joined, mask, tidy, unescape_entities, without
+from ..reading.cells import joined, mask, tidy, unescape_entities, without
 from .base import Draft
 
 

@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..cells import joined, mask, without
+from ..reading.cells import joined, mask, without
 from . import bluesky, twitter
 from .base import ColumnFormat, Draft
 

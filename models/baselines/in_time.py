@@ -8,12 +8,12 @@ import numpy as np
 
 from ...data.arrays import Floats, Ints
 from ..base import Convergence
-from ..dynamic import Compute
+from ..dynamic.model import Compute
+from ..dynamic.timed import UNKNOWN, Domain, TimedReports, Timelines
 from ..facts import pair_codes
 from ..method import Method
 from ..observations import Observations
 from ..registry import create
-from ..timed import UNKNOWN, Domain, TimedReports, Timelines
 from .reports import judge_claims
 
 

@@ -7,12 +7,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..cadtd import CADTD
-from ..dynamic import Compute, DynamicModel
+from ..dynamic.cadtd import CADTD
+from ..dynamic.model import Compute, DynamicModel
+from ..dynamic.timed import Calendar, Domain, TimedReports
+from ..dynamic.weighted_cadtd import WeightedCADTD
 from ..method import Method, Truths
 from ..observations import Observations
-from ..timed import Calendar, Domain, TimedReports
-from ..weighted_cadtd import WeightedCADTD
 
 
 @dataclass(frozen=True)

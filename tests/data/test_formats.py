@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from truthsift.data.errors import InputError
-from truthsift.data.files import find_files
-from truthsift.data.options import ReadOptions
-from truthsift.data.posts import check, decode, split
+from truthsift.data.reading.files import find_files
+from truthsift.data.reading.options import ReadOptions
+from truthsift.data.reading.posts import check, decode, split
 from truthsift.data.schema import POSTS
 
 FIXTURES = Path(__file__).with_name("fixtures")

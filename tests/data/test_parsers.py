@@ -13,10 +13,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from truthsift.data.errors import InputError
-from truthsift.data.files import find_files
-from truthsift.data.json_scan import find_records, scan
-from truthsift.data.options import ReadOptions
-from truthsift.data.posts import check, decode, split
+from truthsift.data.reading.files import find_files
+from truthsift.data.reading.json_scan import find_records, scan
+from truthsift.data.reading.options import ReadOptions
+from truthsift.data.reading.posts import check, decode, split
 
 FIXTURES = sorted(Path(__file__).with_name("fixtures").glob("*.*[!d]"))
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 25))

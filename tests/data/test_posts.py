@@ -23,12 +23,12 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
-from truthsift.data import blocks, streams
 from truthsift.data.errors import InputError
-from truthsift.data.files import find_files
-from truthsift.data.options import ReadOptions
-from truthsift.data.posts import all_rejects, check, decode, split, split_frame
-from truthsift.data.streams import zstd
+from truthsift.data.reading import blocks, streams
+from truthsift.data.reading.files import find_files
+from truthsift.data.reading.options import ReadOptions
+from truthsift.data.reading.posts import all_rejects, check, decode, split, split_frame
+from truthsift.data.reading.streams import zstd
 
 START = dt.datetime(2024, 1, 24, 9, tzinfo=dt.UTC)
 WORDS = ["ferry", "aground,", 'said "no"', "café", "渡轮", "a\nb", "\u2028", "🛟", "\\", "x;y"]
@@ -467,7 +467,7 @@ def test_stamp_and_hash_follow_the_content(tmp_path):
 
 def test_finding_files_imports_nothing_heavy():
     code = (
-        "import sys, truthsift.data.files, truthsift.cli.reading;"
+        "import sys, truthsift.data.reading.files, truthsift.cli.reading;"
         "print({'numpy', 'pyarrow', 'fsspec'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from truthsift.data import simulation
 from truthsift.data.errors import InputError
 from truthsift.data.schema import POSTS
-from truthsift.data.simulated_script import Step, script
-from truthsift.data.simulated_text import handles, names
+from truthsift.data.simulation import event as simulation
 from truthsift.data.simulation import simulate
+from truthsift.data.simulation.script import Step, script
+from truthsift.data.simulation.text import handles, names
 from truthsift.data.variables import Variable
 
 

@@ -8,12 +8,12 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from truthsift.data import tables
-from truthsift.data.cells import as_number
 from truthsift.data.errors import InputError
-from truthsift.data.options import ReadOptions
-from truthsift.data.tables import Column, read_table
-from truthsift.data.times import as_time
+from truthsift.data.reading import tables
+from truthsift.data.reading.cells import as_number
+from truthsift.data.reading.options import ReadOptions
+from truthsift.data.reading.tables import Column, read_table
+from truthsift.data.reading.times import as_time
 
 COLUMNS = [
     Column("source", ("worker",)),

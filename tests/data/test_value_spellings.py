@@ -1,7 +1,7 @@
 import pyarrow as pa
 import pytest
 
-from truthsift.data.values import canonical
+from truthsift.data.reading.spellings import canonical
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from truthsift.data.errors import InputError
-from truthsift.data.simulated_files import write_event
 from truthsift.data.simulation import simulate
+from truthsift.data.simulation.files import write_event
 from truthsift.evaluation.api import evaluate
 from truthsift.evaluation.labels import read_labels
 from truthsift.evaluation.sheet import export_sheet

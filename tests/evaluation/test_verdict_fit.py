@@ -7,7 +7,7 @@ from truthsift.evaluation.claims import score_threads, threads_of
 from truthsift.evaluation.held_out import HeldOutEvents
 from truthsift.evaluation.verdict_fit import fit_coefficients, fit_parameters, left_out_parameters
 from truthsift.evaluation.verdict_studies import collusion_study, early_accuracy
-from truthsift.pipeline.testimony import DefaultMethod
+from truthsift.pipeline.verdicts.testimony import DefaultMethod
 
 
 def drawn(seed, bias, weights, size=20_000):

@@ -14,11 +14,11 @@ from truthsift.models import registry
 from truthsift.models.baselines.in_time import BaselineInTime
 from truthsift.models.baselines.reports import judge_claims
 from truthsift.models.baselines.social_em import parents
+from truthsift.models.dynamic.timed import Domain, TimedReports
 from truthsift.models.method import Beliefs, StaticMethod
 from truthsift.models.observations import Observations
 from truthsift.models.registry import DYNAMIC, STATIC, create
 from truthsift.models.srtd import SRTD
-from truthsift.models.timed import Domain, TimedReports
 from truthsift.models.tsc import build_tsc
 
 EVERY = [*STATIC, *DYNAMIC]

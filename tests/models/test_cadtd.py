@@ -7,9 +7,9 @@ import pytest
 
 from truthsift.data.errors import InputError
 from truthsift.data.variables import Frequency, GlobalPath, Order, Plugin, SpatialTemporal
-from truthsift.models.cadtd import CADTD
-from truthsift.models.timed import UNKNOWN, Domain, TimedReports
-from truthsift.models.weighted_cadtd import WeightedCADTD
+from truthsift.models.dynamic.cadtd import CADTD
+from truthsift.models.dynamic.timed import UNKNOWN, Domain, TimedReports
+from truthsift.models.dynamic.weighted_cadtd import WeightedCADTD
 
 COLUMNS = "variable", "interval", "value", "weight", "source"
 both = pytest.mark.parametrize("method", [CADTD, WeightedCADTD])
@@ -118,7 +118,7 @@ def test_neither_row_order_nor_sharing_tasks_matters(method, monkeypatch):
     domains = {code: MIXED[3 + code % 3 * (code > 2)] for code in range(6)}
     alone = method().fit(reports, domains, compute).timelines_
     assert set(tasks) == {6}
-    monkeypatch.setattr("truthsift.models.lattice._MOST_TASKS", 1)
+    monkeypatch.setattr("truthsift.models.dynamic.lattice._MOST_TASKS", 1)
     shuffled = rows_of(reports, np.random.default_rng(0).permutation(len(reports.value)))
     shared = method().fit(shuffled, domains, compute).timelines_
     assert tasks[-1] < 6

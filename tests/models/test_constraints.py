@@ -9,10 +9,10 @@ import pytest
 
 from truthsift.data.errors import InputError
 from truthsift.data.variables import Frequency, GlobalPath, Order, Plugin, SpatialTemporal
-from truthsift.models.chain import Chains
-from truthsift.models.lattice import lay_out
-from truthsift.models.tally import Tally
-from truthsift.models.timed import Domain, TimedReports
+from truthsift.models.dynamic.chain import Chains
+from truthsift.models.dynamic.lattice import lay_out
+from truthsift.models.dynamic.tally import Tally
+from truthsift.models.dynamic.timed import Domain, TimedReports
 
 START, HOUR = datetime(1970, 1, 1, tzinfo=UTC), timedelta(hours=1)
 STEPS, VALUES = 6, "abc"
@@ -112,7 +112,7 @@ def test_decoding_equals_brute_force(kinds, monkeypatch):
         bound += len(scores) < 3**STEPS
         assert block.decode(chains, hindsight=False)[0].tolist() == [path[-1] for path in best]
         for width in (1, 32):  # a first search that drops paths, and one that need not
-            monkeypatch.setattr("truthsift.models.decoding._FEW_PATHS", width)
+            monkeypatch.setattr("truthsift.models.dynamic.decoding._FEW_PATHS", width)
             if scores:
                 assert tuple(block.decode(chains, hindsight=True)[0]) == best[-1]
                 continue

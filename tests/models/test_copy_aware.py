@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from truthsift.models.copying import independence
 from truthsift.models.observations import Observations
 from truthsift.models.registry import create
+from truthsift.models.tables.copying import independence
 
 
 def table_of(seed, values, accuracies, copiers=0, fidelity=1.0, coverage=1.0, objects=200):

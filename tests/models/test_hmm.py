@@ -4,8 +4,8 @@ import json
 import numpy as np
 import pytest
 
-from truthsift.models.chain import Chains, beliefs, viterbi
-from truthsift.models.hmm import HMM, MISSING, baum_welch
+from truthsift.models.dynamic.chain import Chains, beliefs, viterbi
+from truthsift.models.dynamic.hmm import HMM, MISSING, baum_welch
 
 CLOSE = {"rtol": 1e-9, "atol": 1e-12}
 

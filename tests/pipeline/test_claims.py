@@ -7,9 +7,10 @@ import pytest
 
 from truthsift.data.simulation import simulate
 from truthsift.evaluation.posts import score_clusters
-from truthsift.pipeline import clustering, run
+from truthsift.pipeline import run
+from truthsift.pipeline.claims import clustering
 from truthsift.pipeline.training import read_examples, train
-from truthsift.scoring.wording import flaws
+from truthsift.scoring.claims.wording import flaws
 
 START = datetime(2024, 3, 1, tzinfo=UTC)
 

@@ -82,7 +82,7 @@ def test_a_rerun_does_only_what_changed_and_equals_a_fresh_run(
 
 
 def test_only_an_added_file_is_read(posts, records, write_posts, monkeypatch):
-    from truthsift.pipeline import reading
+    from truthsift.pipeline.posts import reading
 
     run(posts)
     write_posts(posts / "0.jsonl", records[2000:])

@@ -7,7 +7,7 @@ import pytest
 from truthsift.data.errors import InputError
 from truthsift.data.variables import GlobalPath, Order
 from truthsift.evaluation.api import evaluate
-from truthsift.pipeline.resolution import resolve
+from truthsift.pipeline.resolving.api import resolve
 from truthsift.pipeline.result import load
 
 

@@ -13,7 +13,8 @@ import pytest
 
 from truthsift.data.errors import InputError
 from truthsift.models import SRTD, Corroboration
-from truthsift.pipeline import clustering, copies, load, run
+from truthsift.pipeline import load, run
+from truthsift.pipeline.claims import clustering, copies
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +67,7 @@ def test_batches_and_tasks_do_not_change_the_answer(
 ):
     monkeypatch.setattr(clustering, "_TEXTS_PER_SLICE", 200)
     one = run(pa.Table.from_pylist(records))
-    monkeypatch.setattr("truthsift.pipeline.reading._SMALL", 0)
+    monkeypatch.setattr("truthsift.pipeline.posts.reading._SMALL", 0)
     monkeypatch.setattr("truthsift.models.tsc.REPORTS_PER_BLOCK", 300)
     monkeypatch.setattr(copies, "_TEXTS_PER_TASK", 200)
     files = [write_posts(tmp_path / f"{n}.jsonl", records[n::7]) for n in range(7)]

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pytest
 
 from truthsift.data.errors import InputError
-from truthsift.data.simulated_files import write_event
 from truthsift.data.simulation import simulate
+from truthsift.data.simulation.files import write_event
 from truthsift.pipeline import run
 
 UP = [{"type": "order", "direction": "up"}]

@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from truthsift.data.errors import InputError
-from truthsift.data.tables import Column, read_table
+from truthsift.data.reading.tables import Column, read_table
 from truthsift.pipeline.training import (
     predictions,
     read_examples,
@@ -13,9 +13,9 @@ from truthsift.pipeline.training import (
     train,
     train_to_folder,
 )
-from truthsift.scoring.text_models import ASSETS, HEDGED, TextModels
-from truthsift.scoring.tokens import tokenize
-from truthsift.scoring.training import predict
+from truthsift.scoring.classifiers.text_models import ASSETS, HEDGED, TextModels
+from truthsift.scoring.classifiers.training import predict
+from truthsift.scoring.text.tokens import tokenize
 
 EVENT = "sydneysiege"
 

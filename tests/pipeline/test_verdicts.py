@@ -6,8 +6,8 @@ import pyarrow as pa
 import pytest
 
 from truthsift.data.errors import InputError
-from truthsift.data.simulated_script import Step, script
 from truthsift.data.simulation import simulate
+from truthsift.data.simulation.script import Step, script
 from truthsift.pipeline import run
 
 OPENINGS = "Breaking:|Update:|Police:|Mayor:|Just in:|Council:|Radio:|Confirmed:|Alert:|Live:"

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from truthsift.scoring.chains import chain_ends
+from truthsift.scoring.claims.chains import chain_ends
 
 
 def walk(pointer, start):

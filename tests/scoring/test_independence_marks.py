@@ -1,10 +1,10 @@
 import numpy as np
 import pyarrow as pa
 
-from truthsift.scoring.accounts import account_odds
-from truthsift.scoring.concert import concert_groups
-from truthsift.scoring.echoes import origin_marks
-from truthsift.scoring.tokens import tokenize
+from truthsift.scoring.evidence.accounts import account_odds
+from truthsift.scoring.evidence.concert import concert_groups
+from truthsift.scoring.evidence.echoes import origin_marks
+from truthsift.scoring.text.tokens import tokenize
 
 
 def marks(*texts):

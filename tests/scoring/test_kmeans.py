@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from truthsift.scoring.kmeans import Vectors, cluster, nearest
-from truthsift.scoring.terms import Terms
-from truthsift.scoring.weights import burstiness
+from truthsift.scoring.claims.kmeans import Vectors, cluster, nearest
+from truthsift.scoring.claims.weights import burstiness
+from truthsift.scoring.text.terms import Terms
 
 
 def terms_of(sets):

@@ -4,8 +4,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from truthsift.scoring.copies import first_near_copy, parts_of
-from truthsift.scoring.terms import Terms
+from truthsift.scoring.evidence.copies import first_near_copy, parts_of
+from truthsift.scoring.text.terms import Terms
 
 
 def as_terms(sets):

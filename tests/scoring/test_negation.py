@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from truthsift.scoring.content import content_sets
-from truthsift.scoring.negation import negated
-from truthsift.scoring.tokens import tokenize
+from truthsift.scoring.classifiers.negation import negated
+from truthsift.scoring.text.content import content_sets
+from truthsift.scoring.text.tokens import tokenize
 
 
 def covered_words(text):

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from truthsift.scoring.numbers import counted, find_counts
-from truthsift.scoring.roles import Passages
-from truthsift.scoring.tokens import stem_hashes, tokenize
+from truthsift.scoring.text.tokens import stem_hashes, tokenize
+from truthsift.scoring.values.numbers import counted, find_counts
+from truthsift.scoring.values.roles import Passages
 
 WORDS = ["dead", "injured", "missing", "aboard", "scenes", "hostages"]
 NAMES = dict(zip(stem_hashes(WORDS).tolist(), WORDS, strict=True))

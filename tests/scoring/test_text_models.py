@@ -11,13 +11,13 @@ import pyarrow as pa
 import pytest
 
 from truthsift.data.errors import InputError
-from truthsift.scoring.content import content_sets
-from truthsift.scoring.lexicon import Group, words_in
-from truthsift.scoring.negation import negated
-from truthsift.scoring.paper_rules import paper_attitude
-from truthsift.scoring.stance import STANCES, attitude
-from truthsift.scoring.text_models import ASSETS, FILE_NAME, TextModels
-from truthsift.scoring.tokens import tokenize
+from truthsift.scoring.classifiers.lexicon import Group, words_in
+from truthsift.scoring.classifiers.negation import negated
+from truthsift.scoring.classifiers.paper_rules import paper_attitude
+from truthsift.scoring.classifiers.stance import STANCES, attitude
+from truthsift.scoring.classifiers.text_models import ASSETS, FILE_NAME, TextModels
+from truthsift.scoring.text.content import content_sets
+from truthsift.scoring.text.tokens import tokenize
 
 SINKHOLE = "Giant sinkhole swallows the town library"
 MODELS = TextModels.load()
@@ -152,7 +152,7 @@ def test_unusable_model_files_are_named(tmp_path):
 
 def test_applying_models_imports_no_training_library():
     program = (
-        "import sys, truthsift.scoring.paper_rules, truthsift.scoring.text_models as m;"
+        "import sys, truthsift.scoring.classifiers.paper_rules, truthsift.scoring.classifiers.text_models as m;"
         "m.TextModels.load(); sys.exit(bool({'sklearn', 'nltk'} & set(sys.modules)))"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -5,9 +5,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from truthsift.scoring import tokens as t
-from truthsift.scoring.links import first_links
-from truthsift.scoring.terms import Terms
+from truthsift.scoring.text import tokens as t
+from truthsift.scoring.text.links import first_links
+from truthsift.scoring.text.terms import Terms
 
 
 def split(*texts):

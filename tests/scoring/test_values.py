@@ -6,12 +6,12 @@ import pyarrow as pa
 import pytest
 
 from truthsift.data.variables import Value, Variable
-from truthsift.scoring.coherence import jaccard_coherence, sample_weights
-from truthsift.scoring.phrases import Index
-from truthsift.scoring.proposals import propose_variables
-from truthsift.scoring.roles import Passages
-from truthsift.scoring.tokens import stem_hashes, tokenize
-from truthsift.scoring.values import phrases_of, read_values
+from truthsift.scoring.text.tokens import stem_hashes, tokenize
+from truthsift.scoring.values.coherence import jaccard_coherence, sample_weights
+from truthsift.scoring.values.extraction import phrases_of, read_values
+from truthsift.scoring.values.phrases import Index
+from truthsift.scoring.values.proposals import propose_variables
+from truthsift.scoring.values.roles import Passages
 
 DEATHS = Variable(name="x", kind="count", about=["dead", "killed"], exclude=["bus crash"])
 OFFICERS = Variable(name="x", kind="count", about=["officers killed"])

@@ -1,0 +1,144 @@
+"""Columns as people and spreadsheets write them, turned into text, numbers and flags."""
+
+import contextlib
+import html
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..arrays import Bools
+
+# How R, pandas, databases and spreadsheets write a missing value.
+_MISSING = pa.array(["", "NA", "N/A", "n/a", "#N/A", "NULL", "NaN", "NaT", "<NA>", "\\N"])
+_MISSING_UNLESS_A_NAME = pa.array(["-", "–", "—", "?", "na", "nan", "null", "None", "none"])
+FORMULA_ERROR = "#NAME?"  # what Excel makes of a text that starts with @, =, + or -
+NOBODY = pa.array(["[deleted]", "[removed]", FORMULA_ERROR])  # in place of an account's name
+_YES = ["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero"]
+_NO = ["false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"]
+_FLAGS = pa.array(_YES + _NO)
+_FULL_WIDTH = "[\uff01-\uff5e]"
+_DECIMAL = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+
+
+def mask(flags: pa.Array) -> Bools:
+    """Arrow booleans as NumPy's, with null as false."""
+    return (flags.fill_null(False) if flags.null_count else flags).to_numpy(zero_copy_only=False)
+
+
+def matches(texts: pa.Array, pattern: str) -> Bools:
+    return mask(pc.match_substring_regex(texts, pattern))
+
+
+def is_empty(column: pa.Array) -> bool:
+    return column.null_count == len(column)
+
+
+def without(column: pa.Array, unwanted: Bools) -> pa.Array:
+    """`column` with nulls where `unwanted`."""
+    return pc.if_else(unwanted, pa.scalar(None, column.type), column) if unwanted.any() else column
+
+
+def joined(*parts: pa.Array | str) -> pa.Array:
+    """The parts end to end; null where one of them is."""
+    return pc.binary_join_element_wise(*parts, "")
+
+
+def as_text(column: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(column.type):
+        return as_text(column.dictionary).take(column.indices)
+    if pa.types.is_nested(column.type):
+        return pa.nulls(len(column), pa.string())
+    if pa.types.is_floating(column.type):
+        # pandas holds whole numbers with blanks as floats, which Arrow would write as 1e+12.
+        numbers = column.to_numpy(zero_copy_only=False)
+        whole = (np.abs(numbers) <= 2 ** (np.finfo(numbers.dtype).nmant + 1)) & (
+            numbers == np.floor(numbers)
+        )
+        digits = pa.array(np.where(whole, numbers, 0).astype(np.int64), mask=~whole)
+        rest = without(column, whole | np.isnan(numbers))
+        return pc.coalesce(digits.cast(pa.string()), rest.cast(pa.string()))
+    try:
+        return column.cast(pa.string())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # such as UUIDs
+        cells = [None if cell is None else str(cell) for cell in column.to_pylist()]
+        return pa.array(cells, pa.string())
+
+
+def tidy(column: pa.Array, names: bool = False) -> pa.Array:
+    """Trimmed text, with null for the marks of a missing value. `nan` may be one of `names`."""
+    texts = pc.utf8_trim_whitespace(as_text(column))
+    missing = mask(pc.is_in(texts, _MISSING))
+    if not names:
+        if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+            texts = pc.if_else(matches(texts, _FULL_WIDTH), pc.utf8_normalize(texts, "NFKC"), texts)
+        missing |= mask(pc.is_in(texts, _MISSING_UNLESS_A_NAME))
+    return without(texts, missing)
+
+
+def unguarded(texts: pa.Array) -> pa.Array:
+    """Digits without the `'123` or `="123"` that keeps a spreadsheet from rounding them."""
+    if not (
+        pc.any(pc.starts_with(texts, "'")).as_py() or pc.any(pc.starts_with(texts, "=")).as_py()
+    ):
+        return texts
+    return pc.replace_substring_regex(texts, r"""^(?:'(\d+)|="(.*)")$""", r"\1\2")
+
+
+def as_flag(column: pa.Array) -> pa.Array:
+    if pa.types.is_boolean(column.type) or pa.types.is_string(column.type):
+        with contextlib.suppress(pa.ArrowInvalid):
+            return column.cast(pa.bool_())
+    words = pc.ascii_lower(tidy(column))
+    return pc.less(pc.index_in(words, _FLAGS), len(_YES))
+
+
+def as_number(column: pa.Array, whole: bool = False) -> tuple[pa.Array, Bools]:
+    """Finite floats, and which cells could not be read as one.
+
+    A lone comma before three digits groups thousands in a `whole` number. Elsewhere the rest of
+    the column must show whether it does, or the cell counts as unreadable.
+    """
+    texts = None
+    try:
+        if whole and pa.types.is_string(column.type):
+            column = column.cast(pa.int64())
+        numbers = column.cast(pa.float64(), safe=False)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        texts = tidy(column)
+        numbers = _spelled_numbers(texts, whole)
+    given = ~mask(pc.is_null(numbers if texts is None else texts, nan_is_null=True))
+    finite = mask(pc.is_finite(numbers))
+    return without(numbers, ~finite), given & ~finite
+
+
+def _spelled_numbers(texts: pa.Array, whole: bool) -> pa.Array:
+    texts = pc.replace_substring_regex(texts, "[ '’\u00a0\u202f]", "")
+    texts = pc.replace_substring(texts, "−", "-")
+    texts = pc.replace_substring_regex(texts, r"^\((.*)\)$|^(.*\d)-$", r"-\1\2")  # as in accounts
+    texts = pc.replace_substring_regex(texts, "%$", "e-2")
+    either = matches(texts, r"^[-+]?[1-9]\d{0,2}[.,]\d{3}(e-2)?$")
+    comma_decimal = ~either & matches(texts, r"^[-+]?(\d*|\d{1,3}(\.\d{3})+),\d+([eE][-+]?\d+)?$")
+    comma_decimal |= matches(texts, r"^[-+]?\d{1,3}(\.\d{3}){2,}$")
+    comma_groups = ~either & matches(texts, r"^[-+]?\d{1,3}(,\d{3})+(\.\d*)?$")
+    if whole:
+        texts = pc.if_else(either, pc.replace_substring_regex(texts, "[.,]", ""), texts)
+    elif comma_decimal.any():
+        comma_decimal |= either
+    elif (comma_groups | ~either & matches(texts, r"\.")).any():
+        comma_groups |= either
+    swapped = pc.replace_substring(pc.replace_substring(texts, ".", ""), ",", ".")
+    texts = pc.if_else(comma_groups, pc.replace_substring(texts, ",", ""), texts)
+    texts = pc.if_else(comma_decimal, swapped, texts)
+    return without(texts, ~matches(texts, _DECIMAL)).cast(pa.float64())
+
+
+def unescape_entities(texts: pa.Array) -> pa.Array:
+    """Undo, once, the three HTML escapes that Twitter and Reddit apply."""
+    escaped = matches(texts, "&(lt|gt|amp);")
+    if not escaped.any():
+        return texts
+    changed = texts.filter(escaped)
+    for entity in ("&lt;", "&gt;", "&amp;"):
+        changed = pc.replace_substring(changed, entity, html.unescape(entity))
+    return pc.replace_with_mask(texts, pa.array(escaped), changed)

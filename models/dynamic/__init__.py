@@ -1,0 +1,1 @@
+"""CA-DTD: hidden Markov models under constraints."""

@@ -1,0 +1,283 @@
+"""Each variable's steps and states, stacked into blocks of variable x step x state.
+
+A block is one task. It holds one variable, unless there are so many that tasks must be shared.
+State 0 of every variable stands for any value that is not among its other states.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...data.arrays import Array, Bools, Floats, Ints
+from ...data.errors import InputError
+from ...data.grouping import best_in_group
+from . import constraints
+from .chain import Chains, viterbi
+from .decoding import TooManyPaths, decode_burdened
+from .tally import Tally, distinct_pairs
+from .timed import UNKNOWN, Calendar, Domain, TimedReports
+
+MOST_CELLS = 16_000_000  # steps x states of one variable
+MOST_PAIRS = 400_000_000  # steps x states x states, where each pair of values has its own weight
+MOST_STEPS = 30_000_000  # of all variables together
+_MOST_TASKS = 256
+_BLOCK_CELLS = 250_000
+_NEVER = np.iinfo(np.int64).max
+
+
+@dataclass(frozen=True)
+class Block:
+    variables: Ints
+    lengths: Ints  # steps of each variable
+    sizes: Ints  # states of each variable
+    times: Ints  # variable, step: the interval
+    values: Ints  # variable, state: the value's code, in the order of an order constraint
+    born: Ints  # variable, state: the interval from which the value is a candidate
+    cells: Ints  # the tally's cells that belong to a state here
+    places: Ints  # their flat positions in variable x step x state
+    ordered: bool
+    paired: bool
+    rules: dict[int, constraints.Rules]  # by row
+    calendar: Calendar
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self.variables), self.times.shape[1], self.values.shape[1]
+
+    @property
+    def steps(self) -> Bools:
+        """Variable, step: which are not padding."""
+        return np.arange(self.shape[1]) < self.lengths[:, None]
+
+    @property
+    def open(self) -> Bools:
+        """Which variables may have a value that is none of their states."""
+        return self.born[:, 0] != _NEVER
+
+    def known(self) -> Bools:
+        return self.born[:, None, :] <= self.times[:, :, None]
+
+    def spread(self, of_cells: Floats) -> Floats:
+        grid = np.zeros(self.shape)
+        grid.ravel()[self.places] = of_cells
+        return grid
+
+    def constrain(self, chains: Chains, *, discount: bool) -> Chains:
+        """Apply, in place, what can be said of single steps. `discount` makes hard moves rarer."""
+        variables, _, states = self.shape
+        absent = np.arange(states) >= self.sizes[:, None]
+        absent[:, 0] = ~self.open
+        np.copyto(chains.emission, -np.inf, where=absent[:, None, :])
+        moves = np.zeros((variables, states, states)) if self.paired else chains.moves[:, :0, :0]
+        moves = chains.moves if chains.moves.size else np.ascontiguousarray(moves)
+        if self.ordered and moves.size:
+            moves[:, np.tri(states, k=-1, dtype=bool)] = -np.inf
+        for row, rules in self.rules.items():
+            size = self.sizes[row]
+            if rules.barred is not None:
+                chains.emission[row, : self.lengths[row], :size][rules.barred] = -np.inf
+            for hardness in rules.hardness:
+                with np.errstate(divide="ignore"):
+                    moves[row, :size, :size] += np.log1p(-(hardness if discount else hardness // 1))
+        return chains._replace(moves=moves, ordered=self.ordered)
+
+    def decode(self, chains: Chains, *, hindsight: bool) -> Ints:
+        """The state at each step: on the best feasible path, or at the end of the best so far."""
+        if hindsight:
+            chains.emission[:, :, 0] = -np.inf
+        decoded = viterbi(chains, first=1)
+        for row, rules in self.rules.items():
+            if rules.burdensome:
+                decoded.path[row], decoded.ends[row] = self._burdened(chains, row, hindsight)
+            if hindsight and decoded.path[row, 0] < 0 and self.sizes[row] > 1:
+                stuck = int(self.times[row, np.argmax(decoded.ends[row] < 0)])
+                raise rules.refusal(
+                    f"no value satisfies them in {self.calendar.describe(stuck)}; loosen one"
+                )
+        return np.maximum(decoded.path if hindsight else decoded.ends, 0)
+
+    def _burdened(self, chains: Chains, row: int, hindsight: bool) -> tuple[Ints, Ints]:
+        rules, padding = self.rules[row], (0, self.shape[2] - self.sizes[row])
+        hardness = np.pad(rules.hardness, ((0, 0), padding, padding))
+        try:
+            return decode_burdened(
+                chains, row, self.times[row], hardness, rules.limits, hindsight=hindsight
+            )
+        except TooManyPaths:
+            raise rules.refusal(
+                "too many paths compete to decode exactly; allow fewer changes in a shorter "
+                "time, or use a longer interval"
+            ) from None
+
+    def codes(self, states: Ints) -> Ints:
+        """The value of the state at each step; UNKNOWN where only a constraint put it there."""
+        values, born = (np.take_along_axis(part, states, 1) for part in (self.values, self.born))
+        constrained = self.ordered | np.isin(np.arange(len(values)), [*self.rules])
+        return np.where(constrained[:, None] & (born > self.times), UNKNOWN, values)
+
+
+def lay_out(
+    reports: TimedReports,
+    tally: Tally,
+    domains: Mapping[int, Domain],
+    *,
+    leaders: int,
+    dense: bool,
+) -> list[Block]:
+    """A value becomes a state once it is among an interval's `leaders`, or a complementary source
+    asserts it. `dense` keeps silent intervals as steps, and plans for a weight for every move.
+    """
+    variables, of_moment = np.unique(tally.variable, return_inverse=True)
+    declared = {
+        row: domains[code] for row, code in enumerate(variables.tolist()) if code in domains
+    }
+    ordered, falling, paired, timed = np.zeros((4, len(variables)), bool)
+    for row, domain in declared.items():
+        ways = constraints.directions(domain)
+        ordered[row], falling[row] = bool(ways), ways == {"down"}
+        paired[row] = constraints.needs_pairs(domain)
+        timed[row] = constraints.needs_every_interval(domain)
+
+    lengths, times, moment_step = _steps(tally, of_moment, timed, dense, reports.intervals)
+    sizes, values, born, cell_state = _states(tally, of_moment, declared, falling, leaders)
+    costly = paired | dense
+    costly[[r for r, d in declared.items() if constraints.has_limits(d)]] = True
+    cost = lengths * sizes.astype(float)
+    for row in np.flatnonzero((cost > MOST_CELLS) | costly & (cost * sizes > MOST_PAIRS))[:1]:
+        name = declared[row].name if row in declared else int(variables[row])
+        raise InputError(
+            f"variable {name!r} has {sizes[row] - 1:,} candidate values over {lengths[row]:,} "
+            "intervals, more than can be decoded; use a longer interval or a shorter time window"
+        )
+
+    groups = _groups(lengths, sizes, ordered + 2 * paired, paired | dense)
+    group_of, row_of = np.empty((2, len(variables)), np.int64)
+    for index, members in enumerate(groups):
+        group_of[members], row_of[members] = index, np.arange(len(members))
+    of_cell = of_moment[tally.moment]
+    cells = np.flatnonzero(cell_state > 0)
+    cells = cells[np.argsort(group_of[of_cell[cells]], kind="stable")]
+    bounds = np.searchsorted(group_of[of_cell[cells]], np.arange(len(groups) + 1))
+    step_starts, state_starts = np.cumsum(lengths) - lengths, np.cumsum(sizes) - sizes
+
+    blocks = []
+    for index, members in enumerate(groups):
+        own = cells[bounds[index] : bounds[index + 1]]
+        own_times = _padded(times, step_starts[members], lengths[members], 0)
+        own_values = _padded(values, state_starts[members], sizes[members], UNKNOWN)
+        step = row_of[of_cell[own]] * own_times.shape[1] + moment_step[tally.moment[own]]
+        rules = {
+            row: constraints.compile_rules(
+                declared[member],
+                own_values[row, 1 : sizes[member]],
+                own_times[row, : lengths[member]],
+                reports.calendar,
+            )
+            for row, member in enumerate(members.tolist())
+            if timed[member] or paired[member]
+        }
+        blocks.append(
+            Block(
+                variables=variables[members],
+                lengths=lengths[members],
+                sizes=sizes[members],
+                times=own_times,
+                values=own_values,
+                born=_padded(born, state_starts[members], sizes[members], _NEVER),
+                cells=own,
+                places=step * own_values.shape[1] + cell_state[own],
+                ordered=bool(ordered[members[0]]),
+                paired=bool(paired[members[0]]),
+                rules=rules,
+                calendar=reports.calendar,
+            )
+        )
+    return blocks
+
+
+def _steps(
+    tally: Tally, of_moment: Ints, timed: Bools, dense: bool, intervals: int
+) -> tuple[Ints, Ints, Ints]:
+    """How many steps each variable has, their intervals end to end, and each moment's step."""
+    moments = np.bincount(of_moment, minlength=len(timed))
+    starts = np.cumsum(moments) - moments
+    first = tally.interval[starts]
+    last = np.where(timed, intervals - 1, tally.interval[starts + moments - 1])
+    filled = timed | dense
+    lengths = np.where(filled, last - first + 1, moments)
+    if lengths.sum(dtype=float) > MOST_STEPS:
+        raise InputError(
+            f"the variables span more than {MOST_STEPS:,} intervals in all; use a longer interval"
+        )
+    step = np.where(
+        filled[of_moment],
+        tally.interval - first[of_moment],
+        np.arange(len(of_moment)) - starts[of_moment],
+    )
+    offsets = np.cumsum(lengths) - lengths
+    times = np.arange(lengths.sum()) + np.repeat(first - offsets, lengths)
+    times[offsets[of_moment] + step] = tally.interval
+    return lengths, times, step
+
+
+def _states(
+    tally: Tally, of_moment: Ints, declared: Mapping[int, Domain], falling: Bools, leaders: int
+) -> tuple[Ints, Ints, Ints, Ints]:
+    """How many states each variable has, their values and births end to end, each cell's state."""
+    crowd = tally.by_cell(np.where(tally.complementary, 0.0, tally.weight))
+    best = best_in_group(tally.moment, crowd, len(of_moment), leaders)
+    chosen = np.zeros(len(crowd), bool)
+    chosen[best[best >= 0]] = True
+    chosen &= crowd > 0
+    chosen[tally.cell[tally.complementary & (tally.weight > 0)]] = True
+
+    other_born = np.zeros(len(falling), np.int64)
+    given = []  # (row, value, birth)
+    for row, domain in declared.items():
+        if domain.closed and domain.labels is not None:
+            other_born[row] = _NEVER
+            given += [(row, code, 0) for code in range(len(domain.labels))]
+        given += [(row, count, _NEVER) for count in constraints.refuges(domain)]
+    rows, codes, births = np.array(given, np.int64).reshape(-1, 3).T
+    owner, value, place = distinct_pairs(
+        np.append(of_moment[tally.moment], rows), np.append(tally.value, codes)
+    )
+    wanted = np.append(chosen, np.ones(len(rows), bool))
+    born = np.full(len(value), _NEVER)
+    np.minimum.at(born, place[wanted], np.append(tally.interval[tally.moment], births)[wanted])
+    kept = np.unique(place[wanted])
+
+    counts = np.bincount(owner[kept], minlength=len(falling))
+    rank = np.arange(len(kept)) - (np.cumsum(counts) - counts)[owner[kept]]
+    state = np.zeros(len(value), np.int64)
+    state[kept] = np.where(falling[owner[kept]], counts[owner[kept]] - rank, rank + 1)
+    sizes = counts + 1
+    values, all_born = np.full(sizes.sum(), UNKNOWN), np.repeat(other_born, sizes)
+    at = (np.cumsum(sizes) - sizes)[owner[kept]] + state[kept]
+    values[at], all_born[at] = value[kept], born[kept]
+    return sizes, values, all_born, state[place[: len(crowd)]]
+
+
+def _groups(lengths: Ints, sizes: Ints, kind: Ints, paired: Bools) -> list[Ints]:
+    """The variables of each block: alike in kind, and near enough in shape to pad cheaply."""
+    if len(lengths) <= _MOST_TASKS:
+        return list(np.arange(len(lengths))[:, None])
+    steps, states = (np.ceil(2 * np.log2(extent)).astype(np.int64) for extent in (lengths, sizes))
+    shapes = (kind * 128 + steps) * 128 + states
+    groups: list[Ints] = []
+    for shape in np.unique(shapes):
+        members = np.flatnonzero(shapes == shape)
+        widest = sizes[members].max()
+        cells = widest * (lengths[members].max() + widest * paired[members[0]])
+        groups += np.array_split(
+            members, min(len(members), len(members) * cells // _BLOCK_CELLS + 1)
+        )
+    return groups
+
+
+def _padded(flat: Array, starts: Ints, counts: Ints, padding: int) -> Array:
+    columns = np.arange(counts.max())
+    return np.where(
+        columns < counts[:, None], flat.take(starts[:, None] + columns, mode="clip"), padding
+    )

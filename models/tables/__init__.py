@@ -1,0 +1,1 @@
+"""The default methods for tables of source, object and value."""

@@ -1,0 +1,1 @@
+"""The second stage: copies, claims and each post's scores. `textwork` joins them."""

@@ -1,0 +1,1 @@
+"""The last stage: the result's tables and its record."""

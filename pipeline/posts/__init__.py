@@ -1,0 +1,1 @@
+"""The first stage: files to stored batches, and those to one ordered event."""

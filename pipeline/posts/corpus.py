@@ -1,0 +1,243 @@
+"""The whole event as arrays: each post once and in order, each account and each text numbered.
+
+Everything is settled by content, never by position, so the batching cannot change an answer.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...data.arrays import Array, Bools, Hashes, Ints
+from ...data.grouping import best_in_group, factorize, group_order, positions
+from ...data.hashing import NULL_HASH, mix
+from ...scoring.text.terms import Terms
+from .batches import StoredBatch
+from .digest import NO_TIME, Columns
+
+Each = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
+_TIMES = ("time", "source_created")
+_ACCOUNT_FACTS = ("handle", "source_verified", "source_followers", "source_created")
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Posts are in time order. Sources and texts are numbered as they first appear; -1 is none."""
+
+    row: Ints  # each post's place among the rows of all batches
+    id: Hashes
+    time: Ints
+    source: Ints
+    text: Ints
+    parent: Ints  # the post that it answers
+    original: Ints  # the post that it reposts
+    is_reply: Bools
+    is_repost: Bools
+    given: Columns  # the user's own claim, attitude, uncertainty and independence
+    accounts: Columns  # for each source: its `first_post`, and what that post says of it
+    texts: Columns  # for each text: its `first_post`, its `row` in the batches, and its scores
+    duplicates: int
+    left_out: dict[str, int]  # posts, by the reason
+
+    @property
+    def sources(self) -> int:
+        return len(self.accounts["first_post"])
+
+    def posts_of(self, id_hashes: Hashes) -> Ints:
+        return positions(id_hashes, self.id)
+
+
+@dataclass(frozen=True)
+class Filters:
+    """Reasons to leave out a post that no single batch can see."""
+
+    deleted: Hashes
+    as_of: int | None
+    matching: bool  # whether posts were chosen by their text
+
+
+def assemble(batches: Sequence[StoredBatch], filters: Filters, each: Each) -> Corpus:
+    """`each(function, items)` maps over local threads."""
+    parts = each(lambda batch: (batch.read("posts"), batch.read("texts")), batches)
+    for (posts, _), first_text in zip(
+        parts, _starts([texts["hash"] for _, texts in parts]), strict=False
+    ):
+        posts["text"] = posts["text"] + np.int32(first_text)
+    posts, texts = _joined([p for p, _ in parts], "id"), _joined([t for _, t in parts], "hash")
+    del parts
+    posts.setdefault("time", np.full(len(posts["id"]), NO_TIME))
+    row, left_out = _kept_in_order(posts, texts, filters)
+
+    def column(name: str) -> Array:
+        return posts.pop(name)[row] if name in posts else np.zeros(len(row), np.uint64)
+
+    ids, text_row, reply_to, repost_of = each(column, ["id", "text", "reply_to", "repost_of"])
+    (text, first_of_text), (source, first_of_source), links = each(
+        lambda job: job(),
+        [
+            lambda: factorize(texts["hash"][text_row]),
+            lambda: _numbered_sources(column("source")),
+            lambda: _linked(ids, reply_to, repost_of),
+        ],
+    )
+    text_row = text_row[first_of_text]
+    texts = {name: values[text_row] for name, values in texts.items()}
+    accounts = {name: posts[name][row[first_of_source]] for name in _ACCOUNT_FACTS if name in posts}
+    given = posts.keys() & {"claim", "attitude", "uncertainty", "independence"}
+    return Corpus(
+        row=row,
+        id=ids,
+        time=column("time"),
+        source=source,
+        text=text,
+        parent=links[0],
+        original=links[1],
+        is_reply=reply_to != NULL_HASH,
+        is_repost=(repost_of != NULL_HASH) | texts["retweeted"][text],
+        given={name: column(name) for name in given},
+        accounts=accounts | {"first_post": first_of_source},
+        texts=texts | {"first_post": first_of_text, "row": text_row},
+        duplicates=left_out.pop("duplicates"),
+        left_out=left_out,
+    )
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """Every text's set of terms. Terms are numbered rarest first."""
+
+    sets: Terms
+    hashes: Hashes
+    frequency: Ints
+
+
+def lexicon(batches: Sequence[StoredBatch], part: str, corpus: Corpus, each: Each) -> Lexicon:
+    """Join the batches' "words" or "content" under one numbering."""
+    parts: list[tuple[Terms, Hashes]] = each(lambda batch: batch.read(part), batches)
+    starts = _starts([sets for sets, _ in parts])
+    used = np.zeros(starts[-1], np.bool_)
+    used[corpus.texts["row"]] = True
+
+    def count(index: int) -> Ints:
+        sets, hashes = parts[index]
+        mine = np.repeat(used[starts[index] : starts[index + 1]], sets.sizes)
+        return np.bincount(sets.entries[mine] >> 1, minlength=len(hashes))
+
+    every_hash = np.concatenate([hashes for _, hashes in parts])
+    code, first = factorize(every_hash)
+    counts = np.concatenate(each(count, range(len(parts))))
+    frequency = np.bincount(code, counts, len(first)).astype(np.int32)
+    order = np.argsort(every_hash[first])
+    order = order[group_order(frequency[order], int(frequency.max(initial=0)) + 1)]
+    order = order[frequency[order] > 0]
+    number = np.full(len(first), -1, np.int32)
+    number[order] = np.arange(len(order))
+    numbers = np.split(number[code], _starts([hashes for _, hashes in parts])[1:-1])
+
+    def renumber(index: int) -> None:
+        mine = np.flatnonzero(used[starts[index] : starts[index + 1]])
+        parts[index] = parts[index][0].take(mine, numbers[index]), parts[index][1]
+
+    each(renumber, range(len(parts)))
+    sets = Terms.concatenate([parts.pop(0)[0] for _ in batches])
+    place = (np.cumsum(used, dtype=np.int32) - 1)[corpus.texts["row"]]
+    return Lexicon(sets.take(place), every_hash[first[order]], frequency[order])
+
+
+def _starts(parts: Sequence[Any]) -> Ints:
+    return np.cumsum([0, *map(len, parts)])
+
+
+def _joined(parts: list[Columns], always: str) -> Columns:
+    sizes = [len(part[always]) for part in parts]
+    kinds = {name: values.dtype for part in parts for name, values in part.items()}
+    joined = {}
+    for name, kind in kinds.items():
+        missing = NO_TIME if name in _TIMES else np.nan if kind.kind == "f" else 0
+        absent = partial(np.full, fill_value=missing, dtype=kind)
+        pieces = zip(parts, sizes, strict=True)
+        joined[name] = np.concatenate([p.pop(name) if name in p else absent(n) for p, n in pieces])
+    return joined
+
+
+def _kept_in_order(posts: Columns, texts: Columns, filters: Filters) -> tuple[Ints, dict[str, int]]:
+    code, first = factorize(posts["id"])
+    row = first if len(first) == len(code) else _distinct(posts, texts, code, first)
+    left_out = {"duplicates": len(code) - len(row)}
+
+    def without(unwanted: Bools, reason: str) -> Ints:
+        left_out[reason] = int(np.count_nonzero(unwanted))
+        return row[~unwanted]
+
+    if len(filters.deleted):
+        row = without(positions(posts["id"][row], filters.deleted) >= 0, "deleted by its author")
+    if filters.as_of is not None:
+        row = without(posts["time"][row] > filters.as_of, "not posted by the as-of time")
+    if filters.matching and "repost_of" in posts:
+        orphan = positions(posts["repost_of"][row], posts["id"][row]) < 0
+        wordless = texts["length"][posts["text"][row]] == 0
+        row = without(orphan & wordless, "reposts a post that does not match")
+
+    # Within one instant a repost follows its original, whatever their ids.
+    reposted = texts["retweeted"][posts["text"][row]]
+    if "repost_of" in posts:
+        reposted |= posts["repost_of"][row] != NULL_HASH
+    keys = [posts["time"][row], reposted, posts.pop("id_order")[row], posts["id"][row]]
+    table = pa.table(keys, names=list("abcd"))
+    order = pc.sort_indices(table, [(name, "ascending") for name in table.column_names])
+    return row[order.to_numpy()], left_out
+
+
+def _distinct(posts: Columns, texts: Columns, code: Ints, first: Ints) -> Ints:
+    """One record for each id, and also those that share nothing but an id, as row numbers do."""
+    kept = _fullest(posts, texts, code, first)
+    text = texts["hash"][posts["text"]]
+    other = np.flatnonzero(text != text[kept][code])
+    for name, unknown in (("source", NULL_HASH), ("time", NO_TIME)):
+        if name in posts:
+            own = posts[name][other]
+            other = other[(own != posts[name][kept[code[other]]]) | (own == unknown)]
+    if not len(other):
+        return kept
+    posts["id"][other] = mix(posts["id"][other], text[other])
+    return _fullest(posts, texts, *factorize(posts["id"]))
+
+
+def _fullest(posts: Columns, texts: Columns, code: Ints, first: Ints) -> Ints:
+    """Of the records with one id: the longest text, then the most fields, then by their hash."""
+    rows = np.flatnonzero(np.bincount(code)[code] > 1)
+    content = texts["hash"][posts["text"][rows]]
+    for name in sorted(posts.keys() - {"text"}):
+        values = posts[name][rows]
+        bits = (
+            np.nan_to_num(values.astype(np.float64), nan=-2)
+            if values.dtype.kind == "f"
+            else values.astype(np.int64)
+        )
+        blank = NO_TIME if name in _TIMES else -2 if values.dtype.kind == "f" else 0
+        content = np.where(bits == blank, content, mix(content, bits))
+    rows = rows[np.argsort(content)]
+    fullness = texts["length"][posts["text"][rows]] * 32.0 + posts["fields"][rows]
+    best = best_in_group(code[rows], fullness, len(first))[:, 0]
+    return np.where(best < 0, first, rows[best])
+
+
+def _numbered_sources(hashes: Hashes) -> tuple[Ints, Ints]:
+    named = np.flatnonzero(hashes).astype(np.int32)
+    source = np.full(len(hashes), -1, np.int32)
+    source[named], first = factorize(hashes[named])
+    return source, named[first]
+
+
+def _linked(ids: Hashes, reply_to: Hashes, repost_of: Hashes) -> Ints:
+    wanted = np.concatenate([reply_to, repost_of])
+    asked = np.flatnonzero(wanted)
+    links = np.full(len(wanted), -1, np.int32)
+    links[asked] = positions(wanted[asked], ids)
+    both = links.reshape(2, -1)
+    both[both == np.arange(len(ids), dtype=np.int32)] = -1
+    return both

@@ -1,0 +1,1 @@
+"""`resolve`: truths from a table, with no text."""

@@ -1,0 +1,173 @@
+"""The public `resolve`: a table of source, object and value in, truths and reliabilities out."""
+
+import shutil
+import tempfile
+import weakref
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from importlib.metadata import version
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from ...data.errors import InputError
+from ...data.folder import check_spared, check_writable, replacing, write_record
+from ...data.reading.files import find_files
+from ...data.reading.options import ReadOptions
+from ...data.results import write_table
+from ...data.schema import TIME
+from ...data.variables import Constraint
+from ...models import registry
+from ...models.method import Method
+from ..result import Result
+from .coded_table import CodedTable, ValueKind, code_table
+from .rules import Declared, codes_of, constrain
+
+DEFAULT_METHOD, DEFAULT_TIMED_METHOD = "copy-aware", "copy-aware-ca-dtd"
+
+
+def resolve(
+    table: Any,
+    out: str | PathLike[str] | None = None,
+    *,
+    method: str | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    values: ValueKind = "auto",
+    interval: str | timedelta | None = None,
+    constraints: Sequence[Constraint] = (),
+    variables: Sequence[Declared] = (),
+    complementary: Sequence[str] = (),
+    read: ReadOptions | None = None,
+) -> Result:
+    """Find each object's true value, and write the result folder `out`.
+
+    `table` is a path or a pandas, polars or Arrow table. With a time column, each interval has
+    its own truth; `constraints` then hold for every object, `variables` declare single objects,
+    and `complementary` names the sources that are outlets or agencies. With no `out`, the result
+    lives in a temporary folder for as long as the returned object does.
+
+    >>> rows = {"source": [*"abc"], "object": ["capital"] * 3, "value": ["Bern", "bern", "Zug"]}
+    >>> resolve(pa.table(rows)).truths["value"].tolist()
+    ['Bern']
+    """
+    table = fspath(table) if isinstance(table, PathLike) else table
+    if out is not None:
+        check_writable(Path(out))
+        check_spared(Path(out), [table] if isinstance(table, str) else [])
+    # Made first, so that a misspelt name is found before a large table is read.
+    estimator = registry.create(method, **parameters or {}) if method else None
+    coded = code_table(table, read or ReadOptions(), interval, values)
+    method = method or (DEFAULT_TIMED_METHOD if coded.calendar else DEFAULT_METHOD)
+    estimator = estimator or registry.create(method, **parameters or {})
+    if method.lower() in registry.DYNAMIC and not coded.calendar:
+        raise InputError(f"{method} follows values in time, and the table has no time column")
+    settings = {
+        "method": method,
+        "parameters": {k: v for k, v in estimator.get_params().items() if k != "known"},
+        "constraints": constraints,
+        "variables": variables,
+        "complementary": complementary,
+        "read": read,
+    }
+    coded = _inform(estimator, method, coded, constraints, variables, complementary)
+    estimator.fit(coded.observations)
+
+    folder = Path(out or tempfile.mkdtemp(prefix="truthsift-"))
+    with replacing(folder) as draft:
+        write_table(draft, "truths", truths_table(coded, estimator))
+        write_table(draft, "sources", _sources(coded, estimator))
+        write_record(draft, _record(table, coded, estimator, settings))
+    result = Result(folder)
+    if not out:
+        weakref.finalize(result, shutil.rmtree, folder, ignore_errors=True)
+    return result
+
+
+def _inform(
+    estimator: Method,
+    name: str,
+    coded: CodedTable,
+    constraints: Sequence[Constraint],
+    variables: Sequence[Declared],
+    complementary: Sequence[str],
+) -> CodedTable:
+    """Tell a CA-DTD what is known beside the reports."""
+    given = constraints or variables or complementary
+    if not (coded.calendar and "known" in estimator.get_params()):
+        if given:
+            lack = f"a form of CA-DTD, not {name}" if coded.calendar else "a time column"
+            raise InputError(f"constraints and complementary sources need {lack}")
+        return coded
+    from ...deploy.runner import Runner
+    from ...models.baselines.markov import Knowledge
+    from ..timelines.building import on
+
+    calendar, outlets = coded.calendar, codes_of(complementary, coded.sources, "source")
+    coded, domains = (
+        constrain(coded, constraints, variables) if constraints or variables else (coded, {})
+    )
+    estimator.set_params(known=Knowledge(domains, outlets, calendar, on(Runner())))
+    return coded
+
+
+def truths_table(coded: CodedTable, estimator: Method) -> pa.Table:
+    observations, unknown = coded.observations, estimator.values_ < 0
+    facts = observations.facts
+    columns = {"object": coded.objects.take(observations.cell_object)}
+    if coded.calendar:
+        start = np.datetime64(coded.calendar.start.replace(tzinfo=None), "us")
+        step = np.timedelta64(coded.calendar.step)
+        columns["time"] = pa.array(start + observations.cell_interval * step).cast(TIME)
+    if estimator.numbers_ is None:
+        columns["value"] = coded.values.take(pa.array(estimator.values_, mask=unknown))
+    else:
+        columns["value"] = pa.array(np.char.mod("%.12g", estimator.numbers_), pa.string())
+    columns["probability"] = pa.array(estimator.probabilities_, mask=unknown)
+    agreeing = facts.votes * (facts.value == estimator.values_[facts.cell])
+    columns["sources"] = facts.by_cell(facts.votes).astype(np.int64)
+    columns["agreeing"] = facts.by_cell(agreeing).astype(np.int64)
+    return pa.table(columns)
+
+
+def _sources(coded: CodedTable, estimator: Method) -> pa.Table:
+    facts = coded.observations.facts
+    own = getattr(estimator, "claim_weights_", None)
+    table = pa.table(
+        {
+            "source": coded.sources,
+            "reliability": estimator.source_reliability_,
+            "weight": facts.activity if own is None else facts.by_source(own),
+            "claims": facts.activity.astype(np.int64),
+        }
+    )
+    return table.take(np.argsort(-estimator.source_reliability_, kind="stable"))
+
+
+def _record(
+    table: Any, coded: CodedTable, estimator: Method, settings: dict[str, Any]
+) -> dict[str, Any]:
+    observations, rounds = coded.observations, estimator.convergence_
+    settings = settings | {
+        "values": "categories" if observations.numbers is None else "numbers",
+        "interval_seconds": coded.calendar and coded.calendar.step.total_seconds(),
+    }
+    files = find_files([table]) if isinstance(table, str) else []
+    return {
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "counts": {
+            "rows": len(observations) + coded.empty_rows,
+            "sources": len(coded.sources),
+            "objects": len(coded.objects),
+            "truths": len(observations.cell_object),
+            "superseded": len(observations) - len(observations.facts.source),
+            "skipped": coded.empty_rows,
+        },
+        "settings": msgspec.json.decode(msgspec.json.encode(settings, enc_hook=str)),
+        "inputs": [{"name": file.name, "sha256": file.sha256()} for file in files if file.stamp],
+        "versions": {"truthsift": version("truthsift"), "numpy": np.__version__},
+        "convergence": {**vars(rounds), "rounds": rounds.rounds},
+    }

@@ -1,0 +1,1 @@
+"""The third stage: the declared variables, interval by interval."""

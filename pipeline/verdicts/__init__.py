@@ -1,0 +1,1 @@
+"""The fourth stage: reports to verdicts and source reliability."""

@@ -1,0 +1,1 @@
+"""Grouping texts into claims."""

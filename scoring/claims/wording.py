@@ -1,0 +1,57 @@
+"""What the writing shows: which words are names or hashtags, and how well a text reads alone."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numba import njit
+
+from ...data.arrays import Array, Bools, Floats, Hashes, Ints
+from ..text.tokens import CAPITALISED, HASHTAG, NUMBER, UPPER, Tokens
+
+# What makes a post a worse statement of its claim, and by how much.
+_FLAWS = {
+    r"(…|\.\.\.)[\s\pP]*([#@]\S+\s*)*$|\bht(t|tps?:?/?)?$": 1.0,  # cut off
+    r"[?¿؟\x{FF1F}]": 0.5,
+    r"^[\s\pP]*(RT|MT)\b|^\pP?@": 0.3,
+    r"([#@]\w+[^#@]*){4}": 0.3,
+    r"^\P{Ll}*\p{Lu}{4}\P{Ll}*$": 0.2,  # all capitals
+    r"\b(I|[Mm]y|[Ww]e|[Yy]our?)\b|!": 0.2,
+}
+_LONG = 400  # characters
+
+
+def flaws(texts: pa.Array) -> Floats:
+    """0 for a whole, plain sentence; more for one that is cut off, asks, shouts or chats."""
+    words = pc.replace_substring_regex(texts, r"https?://[^\s…]*", "")
+    total = 0.5 * (np.asarray(pc.utf8_length(words)) > _LONG)
+    for pattern, cost in _FLAWS.items():
+        total += cost * np.asarray(pc.match_substring_regex(words, pattern))
+    return total
+
+
+def spellings(tokens: Tokens, texts: Bools) -> tuple[Hashes, Ints]:
+    """Each word's stem, and the votes of its uses in `texts` on its being a name, and a hashtag.
+
+    Summed over an event, a word is one if its votes are above 0.
+    """
+    votes = np.zeros((len(tokens.kinds), 2), np.int32)
+    _vote(tokens.offsets, tokens.words, tokens.marks, tokens.kinds <= NUMBER, texts, votes)
+    return tokens.stem_hash, votes
+
+
+@njit(cache=True, nogil=True)
+def _vote(
+    offsets: Ints, words: Ints, marks: Array, is_word: Bools, texts: Bools, votes: Ints
+) -> None:
+    for text in range(len(texts)):
+        if not texts[text]:
+            continue
+        start, end, small = offsets[text], offsets[text + 1], 0
+        for at in range(start, end):
+            votes[words[at], 1] += 1 if marks[at] & HASHTAG else -1
+            small += (is_word[words[at]] and at > start) * (-1 if marks[at] & CAPITALISED else 1)
+        if small <= 0:  # a headline capitalises everything
+            continue
+        for at in range(start + 1, end):
+            if is_word[words[at - 1]] and not marks[at] & (UPPER | HASHTAG):
+                votes[words[at], 0] += 1 if marks[at] & CAPITALISED else -2

@@ -1,0 +1,1 @@
+"""Stance, hedging, check-worthiness and corrections, and how their models are trained."""

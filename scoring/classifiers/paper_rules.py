@@ -1,0 +1,40 @@
+"""The SRTD paper's attitude rule: strong negative sentiment or a keyword means disagreement."""
+
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...data.arrays import Floats
+
+# The paper's six, with their inflections and the British spelling.
+_KEYWORDS = r"\b(fake[ds]?|false|debunked|rumou?rs?|wrong|not\s+true)\b"
+# The paper prints "negativity value <= 0.6" for strong negative sentiment; it must mean at least.
+_NEGATIVITY = 0.6
+
+
+@cache
+def vader() -> Any:
+    """NLTK's VADER, with the lexicon that the vaderSentiment package ships."""
+    from nltk.sentiment.vader import SentimentIntensityAnalyzer, VaderConstants
+
+    # NLTK's own constructor reads only from its data folders.
+    analyzer = SentimentIntensityAnalyzer.__new__(SentimentIntensityAnalyzer)
+    lexicon = files("vaderSentiment") / "vader_lexicon.txt"
+    analyzer.lexicon_file = lexicon.read_text("utf-8").strip()
+    analyzer.lexicon = analyzer.make_lex_dict()
+    analyzer.constants = VaderConstants()
+    return analyzer
+
+
+def paper_attitude(texts: pa.Array | pa.ChunkedArray) -> Floats:
+    """-1 for each text that disagrees and 1 for every other. None of the texts may be null."""
+    keyword = pc.match_substring_regex(texts, _KEYWORDS, ignore_case=True).to_pylist()
+    disagrees = [
+        found or vader().polarity_scores(text)["neg"] >= _NEGATIVITY
+        for found, text in zip(keyword, texts.to_pylist(), strict=True)
+    ]
+    return np.where(disagrees, np.float32(-1), np.float32(1))

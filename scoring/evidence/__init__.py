@@ -1,0 +1,1 @@
+"""How much a post counts: copies, echoes, groups, accounts, corrections and rivals."""

@@ -1,0 +1,130 @@
+"""Corrections: posts that negate what a claim says, wherever in the event they stand.
+
+"No shooting at the mall" may open a thread of its own, or answer a post about something else. It
+is matched by the terms that its negation covers, through an index from terms to claims.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from ...data.arrays import Floats, Ints
+from ...data.grouping import best_in_group, factorize, lookup
+from ..text.terms import Terms
+from .profiles import Profiles
+
+_CLAIMS_PER_TERM = 12
+_CLAIMS_PER_POST = 4
+_COVERED = 0.15  # the least cosine between a claim and what a post negates
+_RELATED = 0.15  # the least cosine between a claim and the one that the post is on
+_SHARED = 3  # terms that tie a post to a claim; being on a related claim counts as one
+
+
+@dataclass(frozen=True)
+class CorrectionIndex:
+    profiles: Profiles
+    row: Ints  # for each term, its row of `claims`, or -1
+    claims: Ints  # those that lean most on a term, padded with -1
+
+    @staticmethod
+    def of(profiles: Profiles, size: Ints) -> "CorrectionIndex":
+        """Where many claims share a term, those of greater `size` are preferred."""
+        claim, place = np.nonzero(profiles.terms >= 0)
+        term = profiles.terms[claim, place]
+        code, first = factorize(term.astype(np.int64))
+        merit = profiles.weights[claim, place] * np.log(2 + size[claim])
+        best = best_in_group(code, merit, len(first), _CLAIMS_PER_TERM)
+        row = np.full(len(profiles.rarity), -1, np.int32)
+        row[term[first]] = np.arange(len(first))
+        return CorrectionIndex(profiles, row, lookup(claim.astype(np.int32), best))
+
+    def match(self, posts: tuple[Terms, Ints]) -> tuple[Ints, Ints, Floats]:
+        """From posts' terms and own claims (or -1): a post, a claim it corrects, and how fully."""
+        content, own = posts
+        claims = np.full((len(own), _CLAIMS_PER_POST), -1, np.int32)
+        strength = np.zeros(claims.shape)
+        profiles = self.profiles
+        _match(
+            content.offsets,
+            content.entries,
+            own.astype(np.int32),
+            self.row,
+            self.claims,
+            profiles.terms,
+            profiles.weights,
+            profiles.rarity,
+            np.zeros(len(self.row), np.int8),
+            np.zeros(len(self.row)),
+            np.zeros(len(profiles.terms), np.int32),
+            claims,
+            strength,
+        )
+        post, place = np.nonzero(claims >= 0)
+        # A post that fits several claims says less of each.
+        return post, claims[post, place], strength[post, place] / np.sqrt(np.bincount(post)[post])
+
+
+def negating(content: Terms) -> Ints:
+    """How many terms each text negates."""
+    return np.diff(np.append(0, np.cumsum(content.entries & 1, dtype=np.int32))[content.offsets])
+
+
+@njit(cache=True, nogil=True)
+def _match(
+    offsets: Ints,
+    entries: Ints,
+    own: Ints,
+    row: Ints,
+    index: Ints,
+    terms: Ints,
+    weights: Floats,
+    rarity: Floats,
+    use: Ints,  # by term: 1 if the post at hand has it, 2 if it negates it
+    context: Floats,  # by term: its weight in that post's own claim
+    tried: Ints,  # by claim: one more than the last post that was compared with it
+    claims: Ints,
+    strength: Floats,
+) -> None:
+    for post in range(len(own)):
+        length = negated = 0.0
+        for at in range(offsets[post], offsets[post + 1]):
+            use[entries[at] >> 1] = 1 + (entries[at] & 1)
+            length += rarity[entries[at] >> 1] ** 2
+            negated += rarity[entries[at] >> 1] * (entries[at] & 1)
+        for place in range(terms.shape[1] * (own[post] >= 0)):
+            if terms[own[post], place] >= 0:
+                context[terms[own[post], place]] = weights[own[post], place]
+
+        for at in range(offsets[post], offsets[post + 1]):
+            listed = row[entries[at] >> 1]
+            if entries[at] & 1 == 0 or listed < 0:
+                continue
+            for rank in range(-1, index.shape[1]):
+                claim = own[post] if rank < 0 else index[listed, rank]
+                if claim < 0 or tried[claim] == post + 1:
+                    continue
+                tried[claim] = post + 1
+                covered = aimed = related = 0.0
+                shared = 0
+                for place in range(terms.shape[1]):
+                    term = terms[claim, place]
+                    if term >= 0:
+                        related += context[term] * weights[claim, place]
+                        shared += use[term] > 0
+                        covered += (use[term] == 2) * rarity[term] * weights[claim, place]
+                        aimed += (use[term] == 2) * rarity[term]
+                covered /= np.sqrt(length)
+                if covered >= _COVERED and shared + (related >= _RELATED) >= _SHARED:
+                    # "No survivors in the crash" negates more than the crash, so denies it less.
+                    found, weakest = aimed / negated * min(1.0, covered / (2 * _COVERED)), 0
+                    for place in range(claims.shape[1]):
+                        if strength[post, place] < strength[post, weakest]:
+                            weakest = place
+                    if found > strength[post, weakest]:
+                        claims[post, weakest], strength[post, weakest] = claim, found
+
+        for at in range(offsets[post], offsets[post + 1]):
+            use[entries[at] >> 1] = 0
+        for place in range(terms.shape[1] * (own[post] >= 0)):
+            context[terms[own[post], place]] = 0.0

@@ -1,0 +1,1 @@
+"""Texts as tokens, and as sets of words and of content stems."""

@@ -1,0 +1,1 @@
+"""What texts say of a changing fact."""
