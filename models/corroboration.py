@@ -40,10 +40,10 @@ class Corroboration(Estimator):
     The first four defaults are what `evaluation.verdict_fit` gives on PHEME's five events.
     """
 
-    bias: float = 0.75
-    support_weight: float = 0.44
-    denial_weight: float = 1.33
-    superseded_weight: float = 1.51
+    bias: float = 0.67
+    support_weight: float = 0.58
+    denial_weight: float = 1.61
+    superseded_weight: float = 1.01
     prior_strength: float = 4.0  # how many reports a source's prior is worth
     max_iter: int = 100
     tol: float = 1e-3

@@ -36,7 +36,7 @@ class DefaultMethod(Corroboration):
     early_discount: float = 0.9  # of a denial that every assertion came after
     echo_discount: float = 1.0  # of posts that share a link, a line, an agency or a group
     account_weight: float = 1.0  # of account facts in a source's prior
-    true_from: float = 0.81  # the two thresholds are fitted with the coefficients
+    true_from: float = 0.84  # the two thresholds are fitted with the coefficients
     false_up_to: float = 0.4
 
     limits = Corroboration.limits | {

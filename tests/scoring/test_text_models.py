@@ -152,7 +152,8 @@ def test_unusable_model_files_are_named(tmp_path):
 
 def test_applying_models_imports_no_training_library():
     program = (
-        "import sys, truthsift.scoring.classifiers.paper_rules, truthsift.scoring.classifiers.text_models as m;"
+        "import sys, truthsift.scoring.classifiers.paper_rules;"
+        "import truthsift.scoring.classifiers.text_models as m;"
         "m.TextModels.load(); sys.exit(bool({'sklearn', 'nltk'} & set(sys.modules)))"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
