@@ -19,7 +19,8 @@ from ..scoring.text.terms import Terms
 from ..scoring.text.tokens import tokenize
 from .claims.attitudes import Texts
 from .event import Event, PostId
-from .posts.corpus import Corpus, Lexicon
+from .posts.corpus import Corpus
+from .posts.lexicon import Lexicon
 from .verdicts.reputation import Reputation
 
 _COVERED = 0.6  # of a tracked sentence's weight, that a post must share to be about it

@@ -1,7 +1,6 @@
 """The copies stage: which posts repeat an earlier one, and how independent each is."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -11,9 +10,10 @@ from ...deploy.runner import Runner
 from ...scoring.claims.chains import chain_ends
 from ...scoring.evidence.copies import first_near_copy, parts_of
 from ...scoring.evidence.independence import independence
-from ..posts.corpus import Corpus, Lexicon
+from ..posts.corpus import Corpus
+from ..posts.lexicon import Lexicon
 
-_TEXTS_PER_TASK = 300_000
+_TEXTS_PER_TASK = 150_000
 _SHORT = 5  # words
 
 
@@ -49,8 +49,10 @@ def find_copies(
 def _near_copies(words: Lexicon, runner: Runner) -> Ints:
     texts, shared_from = len(words.sets), int(np.searchsorted(words.frequency, 2))
     parts = parts_of(words.sets, shared_from, -(-texts // _TEXTS_PER_TASK))
-    work = partial(first_near_copy, shared_from=shared_from)
-    found = runner.map("copies", map(words.sets.take, parts), work, total=len(parts))
+    tasks = (
+        (words.sets.take(rows), shared_from, part, len(parts)) for part, rows in enumerate(parts)
+    )
+    found = runner.map("copies", tasks, lambda task: first_near_copy(*task), total=len(parts))
     near = np.full(texts, texts, np.int32)
     for rows, original in zip(parts, found, strict=True):
         near[rows] = np.minimum(near[rows], lookup(rows, original, texts))

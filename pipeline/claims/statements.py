@@ -12,7 +12,7 @@ from ...scoring.claims.wording import flaws
 from ...scoring.classifiers.lexicon import Group, words_in
 from ..posts.batches import StoredBatch
 from ..posts.corpus import Corpus, Each
-from .topics import Topics, text_starts
+from .topics import Topics
 
 _SHORTLIST = 24  # texts of a claim whose wording is looked at
 # Under a negative statement, the posts that deny a rumour would count as its support.
@@ -52,7 +52,7 @@ def statements(
 
 
 def _flaws(rows: Ints, batches: Sequence[StoredBatch], each: Each) -> Floats:
-    starts, found = text_starts(batches, each), np.zeros(len(rows))
+    starts, found = np.cumsum([0, *(batch.texts for batch in batches)]), np.zeros(len(rows))
     order = np.argsort(rows)
     wanted = np.split(order, np.searchsorted(rows[order], starts[1:-1]))
 

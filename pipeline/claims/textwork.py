@@ -13,7 +13,8 @@ from ...scoring.classifiers.text_models import TextModels
 from ..analyst import Analyst, tracked_claims, with_sentences
 from ..event import Event
 from ..posts.batches import PostScores, StoredBatch
-from ..posts.corpus import Corpus, Each, lexicon
+from ..posts.corpus import Corpus, Each
+from ..posts.lexicon import lexicon
 from .attitudes import Texts, stances
 from .copies import Copies, find_copies
 from .statements import statements

@@ -16,6 +16,7 @@ from ...scoring.text.terms import Terms
 from ..posts.batches import StoredBatch
 from ..posts.corpus import Corpus, Each
 from ..posts.digest import NO_TIME
+from ..posts.lexicon import texts_by_batch
 from .clustering import Stream, cluster_texts
 from .copies import Copies
 
@@ -74,20 +75,12 @@ def find_topics(
 
 def term_kinds(corpus: Corpus, terms: Hashes, batches: Sequence[StoredBatch], each: Each) -> Kinds:
     """Which terms are figures, and which the event's texts mostly write as names or hashtags."""
-    starts = text_starts(batches, each)
-    used = np.zeros(starts[-1], np.bool_)
-    used[corpus.texts["row"]] = True
-    parts = list(zip(batches, np.split(used, starts[1:-1]), strict=True))
-    counted = each(lambda part: spellings(part[0].read("tokens"), part[1]), parts)
+    parts = list(zip(batches, texts_by_batch(batches, corpus), strict=True))
+    counted = each(lambda part: spellings(part[0].read("tokens"), part[1] >= 0), parts)
     stems, votes = map(np.concatenate, zip(*counted, strict=True))
     term = positions(stems, terms) + 1
     name, hashtag = (np.bincount(term, column, len(terms) + 1)[1:] > 0 for column in votes.T)
     return Kinds(name, hashtag, is_figure(terms))
-
-
-def text_starts(batches: Sequence[StoredBatch], each: Each) -> Ints:
-    """Where each batch's texts start among those of all batches."""
-    return np.cumsum([0, *each(lambda batch: len(batch.read("texts")["hash"]), batches)])
 
 
 def attach(corpus: Corpus, topic: Ints, copies: Copies) -> Ints:

@@ -10,19 +10,25 @@ import pyarrow as pa
 from ...data.arrays import Floats, Ints
 from ...scoring.text.tokens import Tokens
 from ..cache import restore, save
-from .digest import Digest, Strings
+from .digest import Columns, Digest, Strings
 
 
 @dataclass(frozen=True)
 class StoredBatch:
     path: Path
     posts: int
+    texts: int
+    columns: dict[str, Columns]  # those of its "posts" and its "texts", with no rows
 
     @staticmethod
     def store(path: Path, digest: Digest) -> "StoredBatch":
         for part, value in vars(digest).items():
             save(path.with_suffix(f".{part}"), value)
-        return StoredBatch(path, len(digest.strings.posts))
+        columns = {
+            part: {name: values[:0].copy() for name, values in getattr(digest, part).items()}
+            for part in ("posts", "texts")
+        }
+        return StoredBatch(path, len(digest.strings.posts), len(digest.tokens), columns)
 
     def read(self, part: str) -> Any:
         """One field of the batch's `Digest`."""

@@ -3,9 +3,9 @@
 Everything is settled by content, never by position, so the batching cannot change an answer.
 """
 
+from collections import ChainMap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...data.arrays import Array, Bools, Hashes, Ints
-from ...data.grouping import best_in_group, factorize, group_order, positions
+from ...data.grouping import best_in_group, factorize, positions
 from ...data.hashing import NULL_HASH, mix
-from ...scoring.text.terms import Terms
 from .batches import StoredBatch
 from .digest import NO_TIME, Columns
 
@@ -48,7 +47,7 @@ class Corpus:
         return len(self.accounts["first_post"])
 
     def posts_of(self, id_hashes: Hashes) -> Ints:
-        return positions(id_hashes, self.id)
+        return positions(id_hashes, self.id if len(id_hashes) else id_hashes)
 
 
 @dataclass(frozen=True)
@@ -62,14 +61,9 @@ class Filters:
 
 def assemble(batches: Sequence[StoredBatch], filters: Filters, each: Each) -> Corpus:
     """`each(function, items)` maps over local threads."""
-    parts = each(lambda batch: (batch.read("posts"), batch.read("texts")), batches)
-    for (posts, _), first_text in zip(
-        parts, _starts([texts["hash"] for _, texts in parts]), strict=False
-    ):
-        posts["text"] = posts["text"] + np.int32(first_text)
-    posts, texts = _joined([p for p, _ in parts], "id"), _joined([t for _, t in parts], "hash")
-    del parts
-    posts.setdefault("time", np.full(len(posts["id"]), NO_TIME))
+    posts, texts = _joined(batches, each)
+    if "time" not in posts:
+        posts["time"] = np.full(len(posts["id"]), NO_TIME)
     row, left_out = _kept_in_order(posts, texts, filters)
 
     def column(name: str) -> Array:
@@ -85,7 +79,7 @@ def assemble(batches: Sequence[StoredBatch], filters: Filters, each: Each) -> Co
         ],
     )
     text_row = text_row[first_of_text]
-    texts = {name: values[text_row] for name, values in texts.items()}
+    texts = dict(zip([*texts], each(lambda name: texts.pop(name)[text_row], [*texts]), strict=True))
     accounts = {name: posts[name][row[first_of_source]] for name in _ACCOUNT_FACTS if name in posts}
     given = posts.keys() & {"claim", "attitude", "uncertainty", "independence"}
     return Corpus(
@@ -106,62 +100,38 @@ def assemble(batches: Sequence[StoredBatch], filters: Filters, each: Each) -> Co
     )
 
 
-@dataclass(frozen=True)
-class Lexicon:
-    """Every text's set of terms. Terms are numbered rarest first."""
+def _joined(batches: Sequence[StoredBatch], each: Each) -> tuple[Columns, Columns]:
+    """The columns of all batches' posts, and of their texts."""
+    sizes = {
+        "posts": [batch.posts for batch in batches],
+        "texts": [batch.texts for batch in batches],
+    }
+    starts = {part: np.cumsum([0, *counts]) for part, counts in sizes.items()}
+    joined = {
+        part: {
+            name: np.empty((starts[part][-1], *like.shape[1:]), like.dtype)
+            for name, like in ChainMap(*(batch.columns[part] for batch in batches)).items()
+        }
+        for part in sizes
+    }
 
-    sets: Terms
-    hashes: Hashes
-    frequency: Ints
+    def fill(index: int) -> None:
+        for part, columns in joined.items():
+            own = batches[index].read(part)
+            if part == "posts":
+                own["text"] = own["text"] + starts["texts"][index]
+            for name, column in columns.items():
+                column[starts[part][index] : starts[part][index + 1]] = own.get(
+                    name, _blank(name, column)
+                )
 
-
-def lexicon(batches: Sequence[StoredBatch], part: str, corpus: Corpus, each: Each) -> Lexicon:
-    """Join the batches' "words" or "content" under one numbering."""
-    parts: list[tuple[Terms, Hashes]] = each(lambda batch: batch.read(part), batches)
-    starts = _starts([sets for sets, _ in parts])
-    used = np.zeros(starts[-1], np.bool_)
-    used[corpus.texts["row"]] = True
-
-    def count(index: int) -> Ints:
-        sets, hashes = parts[index]
-        mine = np.repeat(used[starts[index] : starts[index + 1]], sets.sizes)
-        return np.bincount(sets.entries[mine] >> 1, minlength=len(hashes))
-
-    every_hash = np.concatenate([hashes for _, hashes in parts])
-    code, first = factorize(every_hash)
-    counts = np.concatenate(each(count, range(len(parts))))
-    frequency = np.bincount(code, counts, len(first)).astype(np.int32)
-    order = np.argsort(every_hash[first])
-    order = order[group_order(frequency[order], int(frequency.max(initial=0)) + 1)]
-    order = order[frequency[order] > 0]
-    number = np.full(len(first), -1, np.int32)
-    number[order] = np.arange(len(order))
-    numbers = np.split(number[code], _starts([hashes for _, hashes in parts])[1:-1])
-
-    def renumber(index: int) -> None:
-        mine = np.flatnonzero(used[starts[index] : starts[index + 1]])
-        parts[index] = parts[index][0].take(mine, numbers[index]), parts[index][1]
-
-    each(renumber, range(len(parts)))
-    sets = Terms.concatenate([parts.pop(0)[0] for _ in batches])
-    place = (np.cumsum(used, dtype=np.int32) - 1)[corpus.texts["row"]]
-    return Lexicon(sets.take(place), every_hash[first[order]], frequency[order])
+    each(fill, range(len(batches)))
+    return joined["posts"], joined["texts"]
 
 
-def _starts(parts: Sequence[Any]) -> Ints:
-    return np.cumsum([0, *map(len, parts)])
-
-
-def _joined(parts: list[Columns], always: str) -> Columns:
-    sizes = [len(part[always]) for part in parts]
-    kinds = {name: values.dtype for part in parts for name, values in part.items()}
-    joined = {}
-    for name, kind in kinds.items():
-        missing = NO_TIME if name in _TIMES else np.nan if kind.kind == "f" else 0
-        absent = partial(np.full, fill_value=missing, dtype=kind)
-        pieces = zip(parts, sizes, strict=True)
-        joined[name] = np.concatenate([p.pop(name) if name in p else absent(n) for p, n in pieces])
-    return joined
+def _blank(name: str, column: Array) -> float:
+    """What stands in a column for a value that was not given."""
+    return NO_TIME if name in _TIMES else np.nan if column.dtype.kind == "f" else 0
 
 
 def _kept_in_order(posts: Columns, texts: Columns, filters: Filters) -> tuple[Ints, dict[str, int]]:
@@ -213,13 +183,9 @@ def _fullest(posts: Columns, texts: Columns, code: Ints, first: Ints) -> Ints:
     content = texts["hash"][posts["text"][rows]]
     for name in sorted(posts.keys() - {"text"}):
         values = posts[name][rows]
-        bits = (
-            np.nan_to_num(values.astype(np.float64), nan=-2)
-            if values.dtype.kind == "f"
-            else values.astype(np.int64)
-        )
-        blank = NO_TIME if name in _TIMES else -2 if values.dtype.kind == "f" else 0
-        content = np.where(bits == blank, content, mix(content, bits))
+        given = (values != _blank(name, values)) & (values == values)
+        bits = values.astype(np.float64 if values.dtype.kind == "f" else np.int64)
+        content = np.where(given, mix(content, bits), content)
     rows = rows[np.argsort(content)]
     fullness = texts["length"][posts["text"][rows]] * 32.0 + posts["fields"][rows]
     best = best_in_group(code[rows], fullness, len(first))[:, 0]
