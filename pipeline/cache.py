@@ -9,10 +9,11 @@ import pickle
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import msgspec
 import platformdirs
@@ -46,11 +47,17 @@ def _code_stamp() -> str:
     return hashlib.sha256(repr([stamp_of(root / name) for name in _FOLDERS]).encode()).hexdigest()
 
 
+@contextmanager
+def drafted(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the name `path` only once it is whole."""
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as draft:
+        yield draft.file
+    Path(draft.name).replace(path)
+
+
 def save(path: Path, value: Any) -> None:
-    """Write `value` whole or not at all."""
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
+    with drafted(path) as file:
         pickle.dump(value, file, protocol=5)
-    Path(file.name).replace(path)
 
 
 def restore(path: Path) -> Any:
@@ -80,10 +87,11 @@ class Cache:
     def put(self, key: str, value: Any) -> None:
         save(self.entry(key) / "value", value)
 
-    def reuse(self, key: str, compute: Callable[[], T]) -> T:
+    def reuse(self, key: str, compute: Callable[[], T], threads: Executor) -> T:
+        """A new value is written on `threads` while the run goes on, so it must not be changed."""
         value = self.get(key)
         if value is None:
-            self.put(key, value := compute())
+            threads.submit(self.put, key, value := compute())
         return value
 
 

@@ -27,7 +27,7 @@ from .claims import textwork
 from .claims.textwork import Scored, score_posts
 from .job import Job, runs_users_code
 from .output.record import highlights, provenance, pseudonymized
-from .output.shown import encode_part, fetch, load_part, scored_batches
+from .output.shown import encode_part, fetch, handles, load_part, scored_batches
 from .output.tables import build_tables, claim_ids
 from .posts.accounting import Accounts, limits, no_posts
 from .posts.batches import ScoredBatch
@@ -71,7 +71,9 @@ class Stages:
             reads, news = self._read()
         with self._timed("claims"):
             scored, rejects = self._score(reads + news)
-            batches = scored_batches([b for read in reads + news for b in read.batches], scored)
+            batches = scored_batches(
+                [b for read in reads + news for b in read.batches], scored, self.each
+            )
             ids = claim_ids(scored, self.event.track, batches, self.pseudonyms, self.each)
         analyst = Analyst(self.event, scored.corpus, self.notes.append)
         with self._timed("timelines"):
@@ -118,7 +120,7 @@ class Stages:
 
         settings = [getattr(self.event, name) for name in textwork.SETTINGS]
         self.text_key = key_of("claims", [read.key for read in reads], settings)
-        scored = self.cache.reuse(self.text_key, compute)
+        scored = self.cache.reuse(self.text_key, compute, self.threads)
         self.notes += [*accounts.notes, *limits(scored.corpus), *scored.notes]
         found = {"copies": int(np.count_nonzero(scored.copy)), "claims": scored.claims}
         self.record |= {
@@ -148,13 +150,13 @@ class Stages:
             outlets = outlets[1:]
 
         def compute() -> TimelineTables:
-            names = fetch(batches, scored, named[:0], self.each).handles if len(outlets) else ()
+            names = handles(batches, scored, outlets, self.each).to_pylist()
             return build_timelines(
                 batches,
                 event.variable,
                 event.interval,
                 self.runner,
-                complementary={code: str(names[code]) for code in outlets.tolist()},
+                complementary=dict(zip(outlets.tolist(), map(str, names), strict=True)),
                 ignored=np.flatnonzero(analyst.sources("ignored")).tolist(),
                 claims=claim_ids(scored, event.track, batches, None, self.each).to_pylist(),
                 method=event.timeline_method,
@@ -166,19 +168,25 @@ class Stages:
         key = key_of(
             "timelines", self.text_key, event.variable, event.interval, outlets.tolist(), method
         )
-        built = dict(vars(compute() if runs_users_code(event) else self.cache.reuse(key, compute)))
-        self.record["timelines"] = built.pop("summary")
+        built = dict(
+            vars(
+                compute()
+                if runs_users_code(event)
+                else self.cache.reuse(key, compute, self.threads)
+            )
+        )
+        self.record["timelines"] = dict(built.pop("summary"))
         self.notes += self.record["timelines"].pop("notes")
         return built
 
     def _enter_in_ledger(
-        self, scored: Scored, reports: Reports, verdicts: Verdicts, handles: pa.ChunkedArray
+        self, scored: Scored, reports: Reports, verdicts: Verdicts, names: pa.ChunkedArray
     ) -> None:
         if self.event.ledger and not self.as_of:  # a replay must not undo what was learned since
             rows = reports.last
             truth = verdicts.probability[reports.claim[rows]]
             Reputation(Path(self.event.ledger), scored.corpus).enter(
-                self.record["name"], handles, reports.source[rows], reports.credibility[rows], truth
+                self.record["name"], names, reports.source[rows], reports.credibility[rows], truth
             )
 
     def _write(

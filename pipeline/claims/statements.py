@@ -58,7 +58,7 @@ def _flaws(rows: Ints, batches: Sequence[StoredBatch], each: Each) -> Floats:
 
     def read(index: int) -> None:
         local = pa.array(rows[wanted[index]] - starts[index])
-        texts = batches[index].read("strings").texts.take(local)
+        texts = batches[index].strings().texts.take(local).combine_chunks()
         negative = np.asarray(pc.match_substring_regex(texts, _NEGATION))
         found[wanted[index]] = flaws(texts) + _NEGATIVE * negative
 

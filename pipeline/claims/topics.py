@@ -60,8 +60,7 @@ def find_topics(
     corpus: Corpus, content: Terms, kinds: Kinds, copies: Copies, threshold: float, runner: Runner
 ) -> Topics:
     """Checkable statements found claims. Other posts that stand alone may join one."""
-    untagged = np.append(0, np.cumsum(~kinds.hashtag[content.entries >> 1], dtype=np.int32))
-    size = np.diff(untagged[content.offsets])[corpus.text]
+    size = content.count(np.repeat(~kinds.hashtag, 2))[corpus.text]
     eligible = ~_reposts(copies) & (size > 1)
     founds = eligible & _states_claim(corpus, copies, size)
     posts = founds | eligible & ~corpus.is_reply

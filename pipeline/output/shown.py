@@ -16,58 +16,59 @@ from ..posts.corpus import Each
 from ..posts.digest import Strings
 
 
-def scored_batches(stored: Sequence[StoredBatch], scored: Scored) -> list[ScoredBatch]:
+def scored_batches(stored: Sequence[StoredBatch], scored: Scored, each: Each) -> list[ScoredBatch]:
     ends = np.cumsum([batch.posts for batch in stored])
     rank = np.full(ends[-1], -1, np.int32)
     rank[scored.corpus.row] = np.arange(len(scored.corpus.row), dtype=np.int32)
-    batches = []
-    for batch, ranks in zip(stored, np.split(rank, ends[:-1]), strict=True):
+
+    def joined(index: int) -> ScoredBatch:
+        ranks = rank[ends[index] - stored[index].posts : ends[index]]
         rows = np.flatnonzero(ranks >= 0).astype(np.int32)
-        if len(rows):
-            batches.append(ScoredBatch(batch, rows, ranks[rows], scored.posts.take(ranks[rows])))
-    return batches
+        return ScoredBatch(stored[index], rows, ranks[rows], scored.posts.take(ranks[rows]))
+
+    return [batch for batch in each(joined, range(len(stored))) if len(batch.rows)]
 
 
 @dataclass(frozen=True)
 class Shown:
-    """The strings of some posts, and the handle of every source."""
+    """The strings of some posts."""
 
     posts: pa.Table  # id, source, time, url, claim, text, link
     row: Ints  # of each post in that table; -1 for those not fetched
-    handles: pa.ChunkedArray
 
     def of(self, posts: Ints, column: str) -> pa.ChunkedArray:
         """One column's value for each of `posts`; null for -1."""
         return self.posts[column].take(pa.array(self.row[posts], mask=posts < 0))
 
 
-def fetch(batches: Sequence[ScoredBatch], scored: Scored, posts: Ints, each: Each) -> Shown:
-    wanted, opens_source = np.zeros((2, len(scored.copy)), np.bool_)
-    wanted[posts[posts >= 0]] = opens_source[scored.corpus.accounts["first_post"]] = True
+def fetch(
+    batches: Sequence[ScoredBatch], scored: Scored, posts: Ints, each: Each, only: str | None = None
+) -> Shown:
+    """All that is shown of `posts`, or `only` one of their own columns."""
+    wanted = np.zeros(len(scored.copy), np.bool_)
+    wanted[posts[posts >= 0]] = True
 
-    def pick(batch: ScoredBatch) -> tuple[pa.Table, Ints, pa.ChunkedArray, Ints]:
-        strings = batch.strings()
-        rows, firsts = np.flatnonzero(wanted[batch.rank]), np.flatnonzero(opens_source[batch.rank])
-        table = strings.posts.take(rows)
-        text = table["text"]
-        table = table.drop_columns("text").append_column("text", strings.texts.take(text))
-        table = table.append_column("link", strings.links.take(text))
-        return (
-            table,
-            batch.rank[rows],
-            strings.posts["source"].take(firsts),
-            batch.scores.source[firsts],
-        )
+    def pick(batch: ScoredBatch) -> tuple[pa.Table, Ints]:
+        strings, places = batch.stored.strings(), np.flatnonzero(wanted[batch.rank])
+        table = (strings.posts.select([only]) if only else strings.posts).take(batch.rows[places])
+        if not only:
+            text = table["text"]
+            table = table.drop_columns("text").append_column("text", strings.texts.take(text))
+            table = table.append_column("link", strings.links.take(text))
+        return table, batch.rank[places]
 
-    tables, ranks, handles, sources = zip(*each(pick, batches), strict=True)
+    tables, ranks = zip(*each(pick, batches), strict=True)
     row = np.full(len(wanted), -1, np.int32)
-    row[np.concatenate(ranks)] = np.arange(sum(map(len, ranks)))
-    by_source = np.empty(scored.corpus.sources, np.int32)
-    by_source[np.concatenate(sources)] = np.arange(len(by_source))
-    names = pa.concat_arrays([chunk for part in handles for chunk in part.chunks])
-    return Shown(
-        pa.concat_tables(tables).combine_chunks(), row, pa.chunked_array([names.take(by_source)])
-    )
+    row[np.concatenate(ranks)] = np.arange(sum(map(len, ranks)), dtype=np.int32)
+    return Shown(pa.concat_tables(tables).combine_chunks(), row)
+
+
+def handles(
+    batches: Sequence[ScoredBatch], scored: Scored, sources: Ints | slice, each: Each
+) -> pa.ChunkedArray:
+    """What each of `sources` was called in its first post."""
+    posts = scored.corpus.accounts["first_post"][sources]
+    return fetch(batches, scored, posts, each, "source").of(posts, "source")
 
 
 Part = tuple[Strings, PostScores, Bools]

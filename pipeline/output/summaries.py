@@ -16,9 +16,8 @@ _MOST_STEPS = 600
 
 def first_posts(scored: Scored) -> Ints:
     """Each claim's earliest post, or -1."""
-    first, seen = np.full(scored.claims + 1, -1), factorize(scored.posts.claim.astype(np.int64))[1]
-    first[scored.posts.claim[seen]] = seen
-    return first[:-1]
+    claim = scored.posts.claim
+    return best_in_group(claim, np.zeros(len(claim)), scored.claims)[:, 0]
 
 
 def evidence(scored: Scored, found: Findings, first: Ints) -> Columns:

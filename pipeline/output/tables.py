@@ -21,7 +21,7 @@ from ..verdicts.judging import Findings, Verdicts
 from ..verdicts.reports import Reports
 from ..verdicts.rivalry import RELATIONS
 from . import summaries
-from .shown import Shown, fetch
+from .shown import Shown, fetch, handles
 
 
 def claim_ids(
@@ -37,7 +37,7 @@ def claim_ids(
     ids = short_codes("c", pseudonyms.hide(~hashes) if pseudonyms else hashes)
     if "claim" not in scored.corpus.given or pseudonyms:
         return ids
-    given = fetch(batches, scored, scored.statement, each).of(scored.statement, "claim")
+    given = fetch(batches, scored, scored.statement, each, "claim").of(scored.statement, "claim")
     return pc.coalesce(given, ids).combine_chunks()
 
 
@@ -68,7 +68,7 @@ def build_tables(
     claim_row = np.argsort(by_reach).astype(np.int32)
     return {
         "claims": claims.take(by_reach),
-        "sources": _sources(scored, verdicts, shown, analyst),
+        "sources": _sources(scored, verdicts, handles(batches, scored, slice(None), each), analyst),
         "evidence": _table(
             schema.EVIDENCE,
             claim_id=ids.take(evidence["claim"]),
@@ -155,7 +155,9 @@ def _rivals(found: Findings, verdicts: Verdicts, ids: pa.Array) -> pa.Table:
     )
 
 
-def _sources(scored: Scored, verdicts: Verdicts, shown: Shown, analyst: Analyst) -> pa.Table:
+def _sources(
+    scored: Scored, verdicts: Verdicts, names: pa.ChunkedArray, analyst: Analyst
+) -> pa.Table:
     found, reports = verdicts.findings, verdicts.findings.reports
     named, last = scored.corpus.sources, reports.last
 
@@ -164,7 +166,7 @@ def _sources(scored: Scored, verdicts: Verdicts, shown: Shown, analyst: Analyst)
 
     return _table(
         schema.SOURCES,
-        source=shown.handles,
+        source=names,
         reliability=found.reliability[:named],
         weight=total(reports.source[last], np.abs(reports.credibility[last])),
         posts=total(scored.posts.source[scored.posts.source >= 0]),

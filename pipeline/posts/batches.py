@@ -9,8 +9,10 @@ import pyarrow as pa
 
 from ...data.arrays import Floats, Ints
 from ...scoring.text.tokens import Tokens
-from ..cache import restore, save
+from ..cache import drafted, restore, save
 from .digest import Columns, Digest, Strings
+
+_ARROW_PARTS = ".posts-arrow", ".texts-arrow"
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,17 @@ class StoredBatch:
 
     @staticmethod
     def store(path: Path, digest: Digest) -> "StoredBatch":
-        for part, value in vars(digest).items():
+        parts = dict(vars(digest))
+        strings = parts.pop("strings")
+        for part, value in parts.items():
             save(path.with_suffix(f".{part}"), value)
+        texts = pa.table({"text": strings.texts, "link": strings.links})
+        for part, table in zip(_ARROW_PARTS, (strings.posts, texts), strict=True):
+            with (
+                drafted(path.with_suffix(part)) as file,
+                pa.ipc.new_file(file, table.schema) as out,
+            ):
+                out.write_table(table)
         columns = {
             part: {name: values[:0].copy() for name, values in getattr(digest, part).items()}
             for part in ("posts", "texts")
@@ -31,8 +42,14 @@ class StoredBatch:
         return StoredBatch(path, len(digest.strings.posts), len(digest.tokens), columns)
 
     def read(self, part: str) -> Any:
-        """One field of the batch's `Digest`."""
+        """One field of the batch's `Digest`, other than its strings."""
         return restore(self.path.with_suffix(f".{part}"))
+
+    def strings(self) -> Strings:
+        """Mapped and not read, since most stages want only a few of them."""
+        files = (pa.memory_map(str(self.path.with_suffix(part))) for part in _ARROW_PARTS)
+        posts, texts = (pa.ipc.open_file(file).read_all() for file in files)
+        return Strings(posts, texts["text"], texts["link"])
 
 
 @dataclass(frozen=True)
@@ -75,7 +92,7 @@ class ScoredBatch:
     scores: PostScores
 
     def strings(self) -> Strings:
-        strings: Strings = self.stored.read("strings")
+        strings = self.stored.strings()
         if len(self.rows) == len(strings.posts):
             return strings
         return Strings(strings.posts.take(self.rows), strings.texts, strings.links)

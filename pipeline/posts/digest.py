@@ -29,8 +29,8 @@ class Strings:
     """What is shown to people. `posts["text"]` is a row of `texts`."""
 
     posts: pa.Table
-    texts: pa.Array
-    links: pa.Array  # each text's first link, or null
+    texts: pa.Array | pa.ChunkedArray
+    links: pa.Array | pa.ChunkedArray  # each text's first link, or null
 
 
 @dataclass(frozen=True)

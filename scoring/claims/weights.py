@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
-from ...data.arrays import Bools, Floats
-from ...data.grouping import group_order
+from ...data.arrays import Bools, Floats, Ints
 from ..text.terms import Terms
 from .kmeans import FIGURE, NAME, WEIGHT
 
@@ -36,7 +36,7 @@ def plain_weights(sets: Terms) -> Floats:
 def term_weights(sets: Terms, kinds: Kinds) -> Floats:
     """A row of WEIGHT, NAME and FIGURE for each term. `sets` are in time order."""
     name, hashtag, figure = kinds
-    uses = np.bincount(sets.entries >> 1, minlength=len(name))
+    uses = sets.uses(len(name))
     rarity = np.log((len(sets) + 10) / (uses + 0.5))
     weights = np.zeros((len(name), 3), np.float32)
     weights[:, WEIGHT] = np.sqrt(rarity) * (uses + 0.01) / (uses + _FEW_USES)
@@ -53,11 +53,18 @@ def burstiness(sets: Terms, terms: int) -> Floats:
 
     The words of one piece of news come in a burst. Everyday words and the event's hashtag do not.
     """
-    used = sets.entries >> 1
-    uses, order = np.bincount(used, minlength=terms), group_order(used, terms)
-    text, term = np.repeat(np.arange(len(sets), dtype=np.int32), sets.sizes)[order], used[order]
-    again = term[1:] == term[:-1]
-    log_gaps = np.bincount(term[1:][again], np.log(np.diff(text)[again] - 0.5), terms)
+    uses, log_gaps = sets.uses(terms), np.zeros(terms)
+    _add_log_gaps(sets.offsets, sets.entries, np.full(terms, -1), log_gaps)
     by_chance = np.log((len(sets) + 1) / (uses + 1)) - np.euler_gamma
     closer = (np.maximum(uses - 1, 0) * by_chance - log_gaps) / (uses + _BURST_PRIOR)
     return np.clip(np.exp(closer), 1, _MOST_BURST)
+
+
+@njit(cache=True, nogil=True)
+def _add_log_gaps(offsets: Ints, entries: Ints, last: Ints, log_gaps: Floats) -> None:
+    for text in range(len(offsets) - 1):
+        for at in range(offsets[text], offsets[text + 1]):
+            term = entries[at] >> 1
+            if last[term] >= 0:
+                log_gaps[term] += np.log(text - last[term] - 0.5)
+            last[term] = text

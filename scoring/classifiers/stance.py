@@ -39,7 +39,7 @@ class TextScores:
 
 def term_rarity(terms: Terms) -> Floats:
     """For each term, how much sharing it says: 0 if every text has it, up to 1."""
-    share = np.bincount(terms.entries >> 1) / max(len(terms), _FEW_TEXTS)
+    share = terms.uses() / max(len(terms), _FEW_TEXTS)
     return (np.log(np.maximum(share, _RARE)) / np.log(_RARE)).astype(np.float32)
 
 

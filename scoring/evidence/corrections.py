@@ -67,7 +67,7 @@ class CorrectionIndex:
 
 def negating(content: Terms) -> Ints:
     """How many terms each text negates."""
-    return np.diff(np.append(0, np.cumsum(content.entries & 1, dtype=np.int32))[content.offsets])
+    return content.count(np.arange(content.entries.max(initial=0) + 1) % 2 == 1)
 
 
 @njit(cache=True, nogil=True)

@@ -27,7 +27,7 @@ class Profiles:
     @staticmethod
     def of(content: Terms, text: Ints, claim: Ints, claims: int) -> "Profiles":
         """Row `text[i]` of `content` asserts `claim[i]`. Earlier rows are preferred."""
-        frequency = np.bincount(content.entries >> 1)
+        frequency = content.uses()
         rarity = np.log((len(content) + _BACKGROUND) / (frequency + 1))
         rows = best_in_group(claim, np.zeros(len(claim)), claims, _POSTS).ravel()
         rows = rows[rows >= 0]

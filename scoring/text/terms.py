@@ -27,13 +27,34 @@ class Terms:
     def sizes(self) -> Ints:
         return np.diff(self.offsets)
 
+    def uses(self, terms: int = 0) -> Ints:
+        """How many sets hold each term, for at least so many terms."""
+        uses = np.zeros(max(terms, int(self.entries.max(initial=-1)) // 2 + 1), np.int64)
+        _count_uses(for_kernel(self.entries, np.int32), uses)
+        return uses
+
+    def count(self, counted: Bools) -> Ints:
+        """How many of each set's entries are `counted`, a flag for each possible entry."""
+        counts = np.zeros(len(self), np.int32)
+        _count_in_sets(*self._whole, counted, counts)
+        return counts
+
+    @property
+    def _whole(self) -> tuple[Ints, Ints]:
+        return for_kernel(self.offsets, np.int64), for_kernel(self.entries, np.int32)
+
     def take(self, rows: Ints, renumber: Ints | None = None) -> "Terms":
         """The sets at `rows`. `renumber` gives each term a new number, or -1 to drop it."""
         offsets = np.zeros(len(rows) + 1, np.int64)
         entries = np.empty((self.offsets[rows + 1] - self.offsets[rows]).sum(), np.int32)
         numbers = np.empty(0, np.int32) if renumber is None else renumber
-        whole = for_kernel(self.offsets, np.int64), for_kernel(self.entries, np.int32)
-        _take(*whole, for_kernel(rows, np.int32), for_kernel(numbers, np.int32), offsets, entries)
+        _take(
+            *self._whole,
+            for_kernel(rows, np.int32),
+            for_kernel(numbers, np.int32),
+            offsets,
+            entries,
+        )
         return Terms(
             offsets, entries if offsets[-1] == len(entries) else entries[: offsets[-1]].copy()
         )
@@ -56,6 +77,19 @@ def term_sets(
     numbers[keep], first = factorize(term_hash[keep])
     sequences = Terms(offsets, words * 2 if negated is None else words * 2 + negated)
     return sequences.take(np.arange(len(sequences)), numbers), term_hash[keep][first]
+
+
+@njit(cache=True, nogil=True)
+def _count_uses(entries: Ints, uses: Ints) -> None:
+    for entry in entries:
+        uses[entry >> 1] += 1
+
+
+@njit(cache=True, nogil=True)
+def _count_in_sets(offsets: Ints, entries: Ints, counted: Bools, counts: Ints) -> None:
+    for row in range(len(counts)):
+        for at in range(offsets[row], offsets[row + 1]):
+            counts[row] += counted[entries[at]]
 
 
 @njit(cache=True, nogil=True)
