@@ -28,6 +28,7 @@ from .claims.textwork import Scored, score_posts
 from .job import Job, runs_users_code
 from .output.record import highlights, provenance, pseudonymized
 from .output.shown import encode_part, fetch, handles, load_part, scored_batches
+from .output.summaries import Reach
 from .output.tables import build_tables, claim_ids
 from .posts.accounting import Accounts, limits, no_posts
 from .posts.batches import ScoredBatch
@@ -75,6 +76,7 @@ class Stages:
                 [b for read in reads + news for b in read.batches], scored, self.each
             )
             ids = claim_ids(scored, self.event.track, batches, self.pseudonyms, self.each)
+        reach = self.threads.submit(Reach.of, scored)
         analyst = Analyst(self.event, scored.corpus, self.notes.append)
         with self._timed("timelines"):
             timelines = self._follow(scored, batches, news, analyst)
@@ -86,13 +88,15 @@ class Stages:
                 lambda posts: fetch(batches, scored, posts, self.each).of(posts, "text"),
                 analyst,
                 self.runner,
+                self.threads,
             )
             self.record["prior"] = verdicts.findings.prior
             convergence = verdicts.findings.convergence
             self.record["convergence"] = vars(convergence) | {"rounds": convergence.rounds}
         with self._timed("tables"):
-            tables, self.record["spread_seconds"] = build_tables(
-                scored, reports, verdicts, ids, batches, analyst, self.each
+            self.record["spread_seconds"] = reach.result().seconds
+            tables = build_tables(
+                scored, reports, verdicts, reach.result(), ids, batches, analyst, self.each
             )
             self._enter_in_ledger(scored, reports, verdicts, tables["sources"]["source"])
         self._write(tables | timelines | {"rejects": rejects}, batches, scored, ids)
@@ -116,7 +120,9 @@ class Stages:
             )
             if not len(corpus.id):
                 raise no_posts(accounts.skipped_with(corpus))
-            return score_posts(corpus, stored, self.event, self.models, self.runner, self.each)
+            return score_posts(
+                corpus, stored, self.event, self.models, self.runner, self.each, self.threads
+            )
 
         settings = [getattr(self.event, name) for name in textwork.SETTINGS]
         self.text_key = key_of("claims", [read.key for read in reads], settings)

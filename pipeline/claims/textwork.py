@@ -1,20 +1,23 @@
 """From stored batches to claims and scored posts: all that does not depend on the method."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 
 from ...data.arrays import Bools, Floats, Ints
 from ...data.grouping import factorize, lookup
 from ...deploy.runner import Runner
+from ...scoring.claims.weights import Kinds
 from ...scoring.classifiers.stance import TextScores, attitude
 from ...scoring.classifiers.text_models import TextModels
 from ..analyst import Analyst, tracked_claims, with_sentences
 from ..event import Event
 from ..posts.batches import PostScores, StoredBatch
 from ..posts.corpus import Corpus, Each
-from ..posts.lexicon import lexicon
+from ..posts.lexicon import Lexicon, lexicon
 from .attitudes import Texts, stances
 from .copies import Copies, find_copies
 from .statements import statements
@@ -52,13 +55,15 @@ def score_posts(
     models: TextModels,
     runner: Runner,
     each: Each,
+    threads: Executor,
 ) -> Scored:
     notes: list[str] = []
     analyst, paper = Analyst(event, corpus, notes.append), event.scoring == "paper"
+    joining = threads.submit(_content, corpus, batches)
     words = lexicon(batches, "words", corpus, each)
     copies = find_copies(corpus, words, runner, event.copy_weight, paper)
     del words
-    content = lexicon(batches, "content", corpus, each)
+    content, kinds = joining.result()
     scores = TextScores(**{field.name: corpus.texts[field.name] for field in fields(TextScores)})
     texts = Texts(scores, content.sets)
     threshold = event.similarity or SIMILARITY[event.scoring]
@@ -67,7 +72,6 @@ def score_posts(
     elif paper:
         topics = paper_topics(corpus, content.sets, copies, threshold, runner)
     else:
-        kinds = term_kinds(corpus, content.hashes, batches, each)
         topics = find_topics(corpus, content.sets, kinds, copies, threshold, runner)
     tracked = len(event.track)
     if tracked:
@@ -116,6 +120,16 @@ def score_posts(
         stated,
         notes,
     )
+
+
+def _content(corpus: Corpus, batches: Sequence[StoredBatch]) -> tuple[Lexicon, Kinds]:
+    """On one thread, since it runs beside the search for copies."""
+
+    def in_turn(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+        return list(map(function, items))
+
+    content = lexicon(batches, "content", corpus, in_turn)
+    return content, term_kinds(corpus, content.hashes, batches, in_turn)
 
 
 def _with_tracked(topics: Topics, sentence: Ints, copies: Copies, tracked: int) -> Topics:

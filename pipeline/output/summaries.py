@@ -1,5 +1,7 @@
 """What the result says of each claim beyond its verdict: its evidence, spread and links."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ...data.arrays import Ints
@@ -12,6 +14,20 @@ ROLES = ("statement", "first", "for", "against", "correction")
 _SHOWN = 3  # posts on each side of a claim, and links
 _STEPS = np.array([1, 5, 15, 30, 60, 180, 360, 720, 1440, 10_080, 43_200, 525_600]) * 60
 _MOST_STEPS = 600
+
+
+@dataclass(frozen=True)
+class Reach:
+    """How each claim travelled. No verdict enters it, so it is worked out beside them."""
+
+    first: Ints
+    spread: Columns
+    seconds: int  # in each interval of the spread
+    links: Columns
+
+    @staticmethod
+    def of(scored: Scored) -> "Reach":
+        return Reach(first_posts(scored), *_spread(scored), _links(scored))
 
 
 def first_posts(scored: Scored) -> Ints:
@@ -42,7 +58,7 @@ def evidence(scored: Scored, found: Findings, first: Ints) -> Columns:
     return {name: values[order] for name, values in columns.items()}
 
 
-def spread(scored: Scored) -> tuple[Columns, int]:
+def _spread(scored: Scored) -> tuple[Columns, int]:
     """Posts of each kind by claim and interval, the whole event's as claim -1; and the interval."""
     time = scored.corpus.time[: np.searchsorted(scored.corpus.time, NO_TIME)]
     stray = len(time) // 200
@@ -69,7 +85,7 @@ def spread(scored: Scored) -> tuple[Columns, int]:
     }, seconds
 
 
-def links(scored: Scored) -> Columns:
+def _links(scored: Scored) -> Columns:
     """The links most shared on each claim, each as the first post that has it."""
     text, claim = scored.corpus.text, scored.posts.claim
     link = scored.corpus.texts["link"]

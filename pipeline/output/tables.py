@@ -45,21 +45,18 @@ def build_tables(
     scored: Scored,
     reports: Reports,
     verdicts: Verdicts,
+    reach: summaries.Reach,
     ids: pa.Array,
     batches: Sequence[ScoredBatch],
     analyst: Analyst,
     each: Each,
-) -> tuple[dict[str, pa.Table], int]:
-    """The tables by name, and the length of the spread's interval in seconds."""
-    first, found = summaries.first_posts(scored), verdicts.findings
-    evidence, (spread, seconds), links = each(
+) -> dict[str, pa.Table]:
+    first, found = reach.first, verdicts.findings
+    evidence, _ = each(
         lambda job: job(),
-        [
-            lambda: summaries.evidence(scored, found, first),
-            lambda: summaries.spread(scored),
-            lambda: summaries.links(scored),
-        ],
+        [lambda: summaries.evidence(scored, found, first), lambda: found.reports.last],
     )
+    spread, links = reach.spread, reach.links
     shown = fetch(batches, scored, np.concatenate([evidence["post"], links["post"]]), each)
     claims = _claims(scored, verdicts, ids, shown, first, analyst.event.track)
     by_reach = np.argsort(-claims["posts"].to_numpy(), kind="stable")
@@ -104,7 +101,7 @@ def build_tables(
             claim=claim_row[found.reports.claim],
             credibility=found.reports.credibility,
         ),
-    }, seconds
+    }
 
 
 def _claims(
@@ -171,7 +168,7 @@ def _sources(
         weight=total(reports.source[last], np.abs(reports.credibility[last])),
         posts=total(scored.posts.source[scored.posts.source >= 0]),
         claims=total(reports.source[last]),
-        group=pa.array(found.group + 1, pa.int64(), mask=found.group < 0),
+        group=pa.array(verdicts.group + 1, pa.int64(), mask=verdicts.group < 0),
         set_by_analyst=_named(
             [None, "trusted", "ignored"], np.where(analyst.sources("ignored"), 2, verdicts.trusted)
         ),

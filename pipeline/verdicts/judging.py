@@ -1,5 +1,6 @@
 """The verdicts stage: reports to the TSC, the method's rounds, and a verdict with its reason."""
 
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, cast
@@ -47,7 +48,6 @@ class Findings:
     reports: Reports  # as it read them
     probability: Floats
     reliability: Floats
-    group: Ints
     convergence: Convergence
     rules: Rules
     signals: Columns  # each claim's support, denial and whether it is superseded
@@ -63,6 +63,7 @@ class Verdicts:
     reason: pa.Array
     checked: Bools
     trusted: Bools
+    group: Ints  # of each named source, or -1
     findings: Findings
 
 
@@ -74,12 +75,18 @@ def method_of(event: Event) -> Estimator:
 
 
 def judge(
-    scored: Scored, reports: Reports, read: Read, analyst: Analyst, runner: Runner
+    scored: Scored,
+    reports: Reports,
+    read: Read,
+    analyst: Analyst,
+    runner: Runner,
+    threads: Executor,
 ) -> Verdicts:
     """`reports` has each post's report on its own claim; `read` fetches posts' texts."""
     method, known = method_of(analyst.event), _known(scored, analyst)
+    groups = threads.submit(groups_in_concert, scored, reports)
     if isinstance(method, DefaultMethod):
-        found = _corroborate(method, scored, reports, read, known, analyst, runner)
+        found = _corroborate(method, scored, reports, groups, read, known, analyst, runner)
     else:
         found = _by_threshold(method, scored, reports, runner)
 
@@ -97,7 +104,7 @@ def judge(
     verdict, reason = (pa.array(column).take(rule) for column in zip(*rules, strict=True))
     probability = np.select([checked, unread], [known, found.prior], found.probability)
     trusted = analyst.sources("trusted")
-    return Verdicts(probability, verdict, reason, checked, trusted, found)
+    return Verdicts(probability, verdict, reason, checked, trusted, groups.result(), found)
 
 
 def _foreign(scored: Scored) -> Bools:
@@ -127,12 +134,13 @@ def _corroborate(
     method: DefaultMethod,
     scored: Scored,
     own: Reports,
+    groups: Future[Ints],
     read: Read,
     known: Floats,
     analyst: Analyst,
     runner: Runner,
 ) -> Findings:
-    testimony = weigh(scored, own, method, analyst, runner)
+    testimony = weigh(scored, own, groups, method, analyst, runner)
     reports, rivalry = testimony.reports, Rivalry.of(scored, testimony, read)
     prior = np.full(reports.shape[0], 0.5)
     prior[: scored.corpus.sources] = analyst.source_prior(_account_prior(scored, method))
@@ -152,7 +160,6 @@ def _corroborate(
         # Denials from before a claim came true say nothing of it now.
         np.where(rules[_ASSERTED_ANEW], unknown, method.claim_scores_),
         method.source_reliability_,
-        testimony.group,
         method.convergence_,
         rules,
         {"support": method.support_, "denial": method.denial_, "superseded": rivalry.superseded},
@@ -233,10 +240,9 @@ def _by_threshold(method: Estimator, scored: Scored, reports: Reports, runner: R
         ("true", "its score reaches the method's threshold"): reaches,
         ("false", "its score is under the method's threshold"): ~reaches,
     }
-    group = groups_in_concert(scored, reports)
     support, denial = (
         np.bincount(reports.claim, np.maximum(side * reports.credibility, 0), scored.claims)
         for side in (1, -1)
     )
     signals = {"support": support, "denial": denial, "superseded": np.zeros_like(reaches)}
-    return Findings(reports, probability, reliability, group, convergence, rules, signals)
+    return Findings(reports, probability, reliability, convergence, rules, signals)

@@ -3,6 +3,7 @@
 Posts whose attitude the user gave or the analyst set keep it, at full weight.
 """
 
+from concurrent.futures import Future
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,10 +54,10 @@ class Testimony:
     corrects: Bools  # for each report, whether its post negates the claim's own words
     negative: Bools  # for each claim, whether its statement denies or corrects something
     profiles: Profiles
-    group: Ints  # for each named source, the accounts that it posts in concert with, or -1
 
 
 def groups_in_concert(scored: Scored, own: Reports) -> Ints:
+    """For each named source, the number of the group with which it posts, or -1."""
     time, named = scored.corpus.time[own.post], scored.corpus.sources
     rows = np.flatnonzero((time != NO_TIME) & (own.source < named))
     said = 2 * own.claim[rows] + (own.credibility[rows] < 0)
@@ -64,7 +65,12 @@ def groups_in_concert(scored: Scored, own: Reports) -> Ints:
 
 
 def weigh(
-    scored: Scored, own: Reports, method: DefaultMethod, analyst: Analyst, runner: Runner
+    scored: Scored,
+    own: Reports,
+    groups: Future[Ints],
+    method: DefaultMethod,
+    analyst: Analyst,
+    runner: Runner,
 ) -> Testimony:
     """`own` holds each post's report on its own claim."""
     corpus, places = scored.corpus, _Places.of(scored, analyst)
@@ -82,9 +88,8 @@ def weigh(
     independent = scored.posts.independence[post] >= DOUBTFUL
     independent &= (said < 0) | ((said > 0) & ~places.brief[post])
 
-    group = groups_in_concert(scored, own)
     if method.echo_discount:
-        echo = _echoes(scored, post, 2 * claim + (said < 0), independent, group)
+        echo = _echoes(scored, post, 2 * claim + (said < 0), independent, groups.result())
         trusted = lookup(analyst.sources("trusted"), corpus.source[post], False)
         echoes = (echo > 0) & ~trusted & ~_given(scored, "independence")[post]
         said[echoes] *= 1 - method.echo_discount * (1 - analyst.event.copy_weight / echo[echoes])
@@ -95,7 +100,7 @@ def weigh(
     said[timed] *= 1 - method.early_discount * later[timed]
     kept = (said != 0) & ~((said < 0) & (said > -_FAINT) & independent & ~places.fixed[post])
     reports = Reports.on(scored, post[kept], claim[kept], said[kept], independent[kept])
-    return Testimony(reports, corrects[kept], negative, profiles, group)
+    return Testimony(reports, corrects[kept], negative, profiles)
 
 
 def share_so_far(claim: Ints, weight: Floats, claims: int) -> Floats:
