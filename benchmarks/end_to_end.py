@@ -12,7 +12,11 @@ import streams
 from harness import TRUTHSIFT, fresh_run, header, process, row
 
 JSON_LOOP = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(line)"
-IMPORTS = "import dask.array, dask.bag, jinja2, numba, pyarrow.csv, pyarrow.parquet, sparse, typer"
+# Typer imports pydantic to parse a command, and numba imports scipy.linalg to load any kernel.
+IMPORTS = """
+import dask.array, dask.bag, filelock, jinja2, msgspec, numba, platformdirs, pyarrow.compute
+import pyarrow.csv, pyarrow.parquet, pydantic.main, scipy.linalg, sparse, Stemmer, typer
+"""
 AFTER_IMPORTS = """
 import sys, time, pandas, truthsift.pipeline.stages
 from truthsift.pipeline import run

@@ -76,7 +76,7 @@ class Stages:
                 [b for read in reads + news for b in read.batches], scored, self.each
             )
             ids = claim_ids(scored, self.event.track, batches, self.pseudonyms, self.each)
-        reach = self.threads.submit(Reach.of, scored)
+        reach = self.threads.submit(Reach.of, scored, batches)
         analyst = Analyst(self.event, scored.corpus, self.notes.append)
         with self._timed("timelines"):
             timelines = self._follow(scored, batches, news, analyst)

@@ -1,9 +1,8 @@
 """From stored batches to claims and scored posts: all that does not depend on the method."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, fields
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from ...scoring.classifiers.text_models import TextModels
 from ..analyst import Analyst, tracked_claims, with_sentences
 from ..event import Event
 from ..posts.batches import PostScores, StoredBatch
-from ..posts.corpus import Corpus, Each
+from ..posts.corpus import Corpus, Each, in_turn
 from ..posts.lexicon import Lexicon, lexicon
 from .attitudes import Texts, stances
 from .copies import Copies, find_copies
@@ -124,10 +123,6 @@ def score_posts(
 
 def _content(corpus: Corpus, batches: Sequence[StoredBatch]) -> tuple[Lexicon, Kinds]:
     """On one thread, since it runs beside the search for copies."""
-
-    def in_turn(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
-        return list(map(function, items))
-
     content = lexicon(batches, "content", corpus, in_turn)
     return content, term_kinds(corpus, content.hashes, batches, in_turn)
 

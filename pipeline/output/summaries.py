@@ -1,14 +1,19 @@
 """What the result says of each claim beyond its verdict: its evidence, spread and links."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 from ...data.arrays import Ints
 from ...data.grouping import best_in_group, factorize, group_order
 from ..claims.textwork import Scored
+from ..posts.batches import ScoredBatch
+from ..posts.corpus import in_turn
 from ..posts.digest import NO_TIME, Columns
 from ..verdicts.judging import Findings
+from .shown import handles
 
 ROLES = ("statement", "first", "for", "against", "correction")
 _SHOWN = 3  # posts on each side of a claim, and links
@@ -18,16 +23,18 @@ _MOST_STEPS = 600
 
 @dataclass(frozen=True)
 class Reach:
-    """How each claim travelled. No verdict enters it, so it is worked out beside them."""
+    """How each claim travelled, and by whom. No verdict enters it, so it is found beside them."""
 
     first: Ints
     spread: Columns
     seconds: int  # in each interval of the spread
     links: Columns
+    handles: pa.ChunkedArray
 
     @staticmethod
-    def of(scored: Scored) -> "Reach":
-        return Reach(first_posts(scored), *_spread(scored), _links(scored))
+    def of(scored: Scored, batches: Sequence[ScoredBatch]) -> "Reach":
+        names = handles(batches, scored, slice(None), in_turn)
+        return Reach(first_posts(scored), *_spread(scored), _links(scored), names)
 
 
 def first_posts(scored: Scored) -> Ints:

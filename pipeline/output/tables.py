@@ -21,7 +21,7 @@ from ..verdicts.judging import Findings, Verdicts
 from ..verdicts.reports import Reports
 from ..verdicts.rivalry import RELATIONS
 from . import summaries
-from .shown import Shown, fetch, handles
+from .shown import Shown, fetch
 
 
 def claim_ids(
@@ -65,7 +65,7 @@ def build_tables(
     claim_row = np.argsort(by_reach).astype(np.int32)
     return {
         "claims": claims.take(by_reach),
-        "sources": _sources(scored, verdicts, handles(batches, scored, slice(None), each), analyst),
+        "sources": _sources(scored, verdicts, reach.handles, analyst),
         "evidence": _table(
             schema.EVIDENCE,
             claim_id=ids.take(evidence["claim"]),

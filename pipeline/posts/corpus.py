@@ -23,6 +23,11 @@ _TIMES = ("time", "source_created")
 _ACCOUNT_FACTS = ("handle", "source_verified", "source_followers", "source_created")
 
 
+def in_turn(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    """An `Each` for work that is itself on one of the threads."""
+    return list(map(function, items))
+
+
 @dataclass(frozen=True)
 class Corpus:
     """Posts are in time order. Sources and texts are numbered as they first appear; -1 is none."""
