@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -44,3 +45,14 @@ def truthsift():
         )
 
     return command
+
+
+# Not for the session: Playwright keeps an event loop running on the main thread while it is open.
+@pytest.fixture(scope="module")
+def chromium(need):
+    need(shutil.which("chromium"), "Chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import signal
 import socket
 from dataclasses import dataclass
@@ -126,14 +125,11 @@ def test_a_local_cluster_listens_on_loopback_and_writes_its_report(cluster, tmp_
 
 
 @pytest.mark.browser
-def test_the_dashboard_shows_stages_and_rounds(cluster, need, until):
-    from playwright.sync_api import sync_playwright
-
-    need(chromium := shutil.which("chromium"), "Chromium")
+def test_the_dashboard_shows_stages_and_rounds(cluster, chromium, until):
     shown = """() => (window.Bokeh?.documents ?? []).flatMap(each => [...each._all_models.values()])
         .flatMap(model => Array.from(model.data?.name ?? []))"""
-    with cluster("local", workers=1) as runner, sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
+    with cluster("local", workers=1) as runner:
+        page = chromium.new_page()
         page.goto(runner.said[0].removeprefix("Dashboard: "))
         held = runner.hold("rounds", [dask.delayed(Block)(1)])
 

@@ -1,6 +1,5 @@
 """A small result written out by hand, and a browser to open pages in."""
 
-import shutil
 from datetime import UTC, datetime, timedelta
 
 import pyarrow as pa
@@ -117,16 +116,6 @@ def make_result(say=lambda text: text, url="https://posts.example/1"):
 @pytest.fixture
 def result():
     return make_result
-
-
-@pytest.fixture(scope="session")
-def chromium(need):
-    need(shutil.which("chromium"), "Chromium on PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
 
 
 @pytest.fixture
