@@ -75,6 +75,8 @@ def content_sets(tokens: Tokens, negated: Bools) -> tuple[Terms, Hashes]:
     """Each text's content terms. `negated` marks the tokens that a negation covers."""
     keep = _is_word(tokens) & (positions(tokens.word_hash, _empty_words()) < 0)
     keep &= ~np.asarray(pc.match_substring_regex(tokens.vocabulary, _PARTICLES))
+    # "Alive" is the term "dead", negated: it is how a rumour of a death is denied.
+    negated = negated ^ (tokens.word_hash == hash_strings(["alive"]))[tokens.words]
     return term_sets(tokens.offsets, tokens.words, _term_hashes(tokens), keep, negated)
 
 

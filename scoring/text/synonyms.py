@@ -3,7 +3,7 @@
 # A line is one term, named by its first word.
 _GROUPS = """
 dead die died dies dying death deaths kill killed kills killing killings
-dead fatal fatally fatality fatalities perished slain deceased murdered toll
+dead alive fatal fatally fatality fatalities perished slain deceased murdered toll
 injured injury injuries injures wounded wound wounds hurt
 shot shoot shoots shooting shootings shots gunfire gunshot gunshots gunned shootout gunfight
 gunman gunmen shooter shooters attacker attackers assailant assailants

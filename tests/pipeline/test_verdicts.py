@@ -189,3 +189,18 @@ def test_rings_are_found_and_nobody_else_is():
 def test_a_threshold_out_of_range_is_refused():
     with pytest.raises(InputError, match=r"true_from runs from 0\.5 to 1"):
         run(event(reports(DAM)), parameters={"true_from": 80})
+
+
+def test_saying_that_someone_is_alive_denies_their_death():
+    texts = [
+        "Actor Marlo Venn has died in a car crash",
+        "BREAKING: Marlo Venn is dead after a crash in Malibu",
+        "Marlo Venn dead at 54 in Malibu crash",
+        "Marlo Venn killed in car accident, sources say",
+        "Marlo Venn is alive",
+        "Marlo Venn is alive and well, his agent says",
+        "Relax people, Marlo Venn is alive, I just saw him on TV",
+    ]
+    result = run(pa.table({"id": list("1234567"), "source": list("abcdefg"), "text": texts}))
+    assert list(result.claims.verdict) == ["false"]
+    assert list(result.posts.attitude > 0) == [True] * 4 + [False] * 3
