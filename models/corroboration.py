@@ -40,10 +40,10 @@ class Corroboration(Estimator):
     The first four defaults are what `evaluation.verdict_fit` gives on PHEME's five events.
     """
 
-    bias: float = 0.67
-    support_weight: float = 0.58
-    denial_weight: float = 1.61
-    superseded_weight: float = 1.01
+    bias: float = 0.65
+    support_weight: float = 0.54
+    denial_weight: float = 1.5
+    superseded_weight: float = 1.31
     prior_strength: float = 4.0  # how many reports a source's prior is worth
     max_iter: int = 100
     tol: float = 1e-3

@@ -10,7 +10,7 @@ from ...data.arrays import Bools, Floats, Ints
 from ...data.grouping import factorize, lookup
 from ...deploy.runner import Runner
 from ...scoring.claims.weights import Kinds
-from ...scoring.classifiers.stance import TextScores, attitude
+from ...scoring.classifiers.stance import COMMENT, DENY, SUPPORT, TextScores, attitude
 from ...scoring.classifiers.text_models import TextModels
 from ..analyst import Analyst, tracked_claims, with_sentences
 from ..event import Event
@@ -157,7 +157,12 @@ def _attitudes(
     text, target = corpus.text[posts], stated[claim[posts]]
     parent = lookup(corpus.text, corpus.parent[posts])
     said = np.zeros(len(claim))
-    said[posts] = attitude(stances(texts, text, target, parent, models, runner))
+    chances = stances(texts, text, target, parent, models, runner)
+    # The model reads other wording as another subject, but these were clustered by their subject:
+    # so far as one states something checkable, it is no mere comment.
+    alone = ~corpus.is_reply[posts] & (chances[:, SUPPORT] > chances[:, DENY])
+    chances[alone, COMMENT] *= 1 - texts.scores.worth[text[alone]]
+    said[posts] = attitude(chances / chances.sum(axis=1, keepdims=True))
     said[posts[(text == target) & (texts.scores.foreign[text] <= 0.5)]] = 1
     return said
 
