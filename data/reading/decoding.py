@@ -1,8 +1,10 @@
 """Turn a block of input into posts, and account for each record that is not one."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import cast
 
 import pyarrow as pa
 
@@ -17,6 +19,8 @@ from .recognition import recognise_json, recognise_sheet
 from .streams import CUT_OFF
 
 REJECT_BYTES = 2000  # how much of a rejected record is kept
+_TINY_BYTES, _TOGETHER = 1 << 18, 100
+_DAY_AND_MONTH = re.compile(rb'"\s*\d\d?[-./\\]+\d\d?[-./\\]')
 _NO_POSTS, _NO_REJECTS = POSTS.empty_table(), REJECTS.empty_table()
 
 
@@ -99,6 +103,33 @@ def decode(block: Block) -> Batch:
     skipped = found.skipped + filtered
     tally = Tally(block.name, block.index, lines, formats, skipped, found.deleted, notes)
     return Batch(posts.combine_chunks(), _reject_table(block.name, found.rejects), tally)
+
+
+def decode_all(blocks: Sequence[Block]) -> list[Batch]:
+    """Decode fetched blocks. Tiny files of JSON Lines are taken together, which is far quicker."""
+    tiny = [block for block in blocks if _is_tiny(block)]
+    batches = [decode(block) for block in blocks if not _is_tiny(block)]
+    for start in range(0, len(tiny), _TOGETHER):
+        files = tiny[start : start + _TOGETHER]
+        batches += _together(files) or map(decode, files)
+    return batches
+
+
+def _is_tiny(block: Block) -> bool:
+    whole = block.index == 0 and block.size < _TINY_BYTES and not block.notes
+    return whole and block.container == "JSON Lines"
+
+
+def _together(files: Sequence[Block]) -> list[Batch]:
+    """Nothing, if any must be named in a message, or could settle another's order of dates."""
+    content = b"\n".join(cast(bytes, file.content) for file in files)
+    if _DAY_AND_MONTH.search(content):
+        return []
+    try:
+        batch = decode(replace(files[0], content=content))
+    except InputError:
+        return []
+    return [] if len(batch.rejects) or batch.notes else [batch]
 
 
 def _ends_file(block: Block, reject: Reject) -> bool:

@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..schema import POSTS
 from .blocks import ONLY_IDS, Block, split, split_frame
 from .cells import is_empty
-from .decoding import Batch, Tally, all_rejects, decode
+from .decoding import Batch, Tally, all_rejects, decode, decode_all
 from .files import InputFile
 from .filters import time_window
 from .headers import Sheet
@@ -19,7 +19,17 @@ from .options import ReadOptions
 from .recognition import BARE_ID, NO_TEXT
 from .streams import NOT_UTF8
 
-__all__ = ["Batch", "Block", "Tally", "all_rejects", "check", "decode", "split", "split_frame"]
+__all__ = [
+    "Batch",
+    "Block",
+    "Tally",
+    "all_rejects",
+    "check",
+    "decode",
+    "decode_all",
+    "split",
+    "split_frame",
+]
 
 _CHECKED_FILES = 32
 _HOPELESS_REJECTS = 100  # at the start of a file, with nothing else

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ...data.reading.files import InputFile
 from ...data.reading.options import ReadOptions
-from ...data.reading.posts import Block, Tally, decode, split, split_frame
+from ...data.reading.posts import Block, Tally, decode_all, split, split_frame
 from ...deploy.runner import Runner
 from ...scoring.classifiers.text_models import TextModels
 from ..cache import Cache, key_of
@@ -131,7 +131,7 @@ def _fetch(task: tuple[Path, list[Block]]) -> tuple[Path, list[Block]]:
 def _digest(
     models: TextModels, paper: bool, task: tuple[Path, list[Block]]
 ) -> tuple[Path, Digest, Accounts]:
-    batches = [decode(block) for block in task[1]]
+    batches = decode_all(task[1])
     posts = pa.concat_tables(batch.posts for batch in batches).combine_chunks()
     return task[0], digest(posts, models, paper), [(b.tally, b.rejects) for b in batches]
 

@@ -180,6 +180,18 @@ def test_odd_events_run_with_no_nan(texts, settings):
     assert {"source", "time"} <= set(re.findall(r"\w+", " ".join(result.record["notes"])))
 
 
+def test_tiny_files_are_each_read_as_if_alone(tmp_path, write_posts):
+    write_posts(tmp_path / "a.jsonl", [post("1", "aa"), post("2", "bb")])
+    (tmp_path / "b.jsonl").write_text(f'{json.dumps(post("3", "cc"))}\n{{"text": "cut\n')
+    (reject,) = run(tmp_path).table("rejects").to_pylist()
+    assert (reject["file"], reject["line"]) == (str(tmp_path / "b.jsonl"), 2)
+
+    for name, time in {"a": "31/01/2030 10:00", "b": "01/02/2030 10:00"}.items():
+        write_posts(tmp_path / f"{name}.jsonl", [post(name + n, "aa", time=time) for n in "12"])
+    with pytest.raises(InputError, match=r"b\.jsonl.*--date-order"):
+        run(tmp_path)
+
+
 def test_broken_records_are_listed_and_too_many_stop_the_run(records, tmp_path, write_posts):
     path = write_posts(tmp_path / "posts.jsonl", records[:200])
     with path.open("a") as file:
