@@ -9,7 +9,7 @@ from pathlib import Path
 from harness import TRUTHSIFT, fresh_run, header, process, row
 
 header("Simulated posts", "Cores", "Seconds", "Peak GB", "Time per post, against a million")
-for size, cores, repeats in [(10**6, [2], 3), (5 * 10**6, [1, 2], 1), (16_900_000, [2], 1)]:
+for size, cores, repeats in [(10**6, [2], 3), (5 * 10**6, [1, 2], 2), (16_900_000, [2], 1)]:
     with tempfile.TemporaryDirectory() as folder:
         process(TRUTHSIFT, "simulate", "--posts", size, "--out", folder)
         for count in cores:

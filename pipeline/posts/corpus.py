@@ -13,12 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...data.arrays import Array, Bools, Hashes, Ints
-from ...data.grouping import best_in_group, factorize, positions
+from ...data.grouping import best_in_group, factorize, group_order, positions
 from ...data.hashing import NULL_HASH, mix
 from .batches import StoredBatch
 from .digest import NO_TIME, Columns
 
 Each = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
+_POSTS_PER_SORT = 100_000
 _TIMES = ("time", "source_created")
 _ACCOUNT_FACTS = ("handle", "source_verified", "source_followers", "source_created")
 
@@ -69,7 +70,9 @@ def assemble(batches: Sequence[StoredBatch], filters: Filters, each: Each) -> Co
     posts, texts = _joined(batches, each)
     if "time" not in posts:
         posts["time"] = np.full(len(posts["id"]), NO_TIME)
-    row, left_out = _kept_in_order(posts, texts, filters)
+    row, left_out = _kept(posts, texts, filters)
+    row = _in_order(posts, texts, row, each)
+    del posts["id_order"]
 
     def column(name: str) -> Array:
         return posts.pop(name)[row] if name in posts else np.zeros(len(row), np.uint64)
@@ -139,7 +142,7 @@ def _blank(name: str, column: Array) -> float:
     return NO_TIME if name in _TIMES else np.nan if column.dtype.kind == "f" else 0
 
 
-def _kept_in_order(posts: Columns, texts: Columns, filters: Filters) -> tuple[Ints, dict[str, int]]:
+def _kept(posts: Columns, texts: Columns, filters: Filters) -> tuple[Ints, dict[str, int]]:
     code, first = factorize(posts["id"])
     row = first if len(first) == len(code) else _distinct(posts, texts, code, first)
     left_out = {"duplicates": len(code) - len(row)}
@@ -157,14 +160,28 @@ def _kept_in_order(posts: Columns, texts: Columns, filters: Filters) -> tuple[In
         wordless = texts["length"][posts["text"][row]] == 0
         row = without(orphan & wordless, "reposts a post that does not match")
 
-    # Within one instant a repost follows its original, whatever their ids.
-    reposted = texts["retweeted"][posts["text"][row]]
-    if "repost_of" in posts:
-        reposted |= posts["repost_of"][row] != NULL_HASH
-    keys = [posts["time"][row], reposted, posts.pop("id_order")[row], posts["id"][row]]
-    table = pa.table(keys, names=list("abcd"))
-    order = pc.sort_indices(table, [(name, "ascending") for name in table.column_names])
-    return row[order.to_numpy()], left_out
+    return row, left_out
+
+
+def _in_order(posts: Columns, texts: Columns, row: Ints, each: Each) -> Ints:
+    """By time, then id. Within one instant a repost follows its original, whatever their ids."""
+
+    def sort(row: Ints) -> Ints:
+        reposted = texts["retweeted"][posts["text"][row]]
+        if "repost_of" in posts:
+            reposted |= posts["repost_of"][row] != NULL_HASH
+        keys = [posts["time"][row], reposted, posts["id_order"][row], posts["id"][row]]
+        table = pa.table(keys, names=list("abcd"))
+        order = pc.sort_indices(table, [(name, "ascending") for name in table.column_names])
+        return row[order.to_numpy()]
+
+    # Stretches of time are sorted side by side.
+    cuts = np.unique(posts["time"][row[::_POSTS_PER_SORT]])[1:]
+    stretch = np.searchsorted(cuts, posts["time"][row])
+    stretches = np.split(
+        row[group_order(stretch, len(cuts) + 1)], np.cumsum(np.bincount(stretch))[:-1]
+    )
+    return np.concatenate(each(sort, stretches))
 
 
 def _distinct(posts: Columns, texts: Columns, code: Ints, first: Ints) -> Ints:

@@ -69,6 +69,7 @@ def test_batches_and_tasks_do_not_change_the_answer(
     one = run(pa.Table.from_pylist(records))
     monkeypatch.setattr("truthsift.pipeline.posts.reading._SMALL", 0)
     monkeypatch.setattr("truthsift.models.tsc.REPORTS_PER_BLOCK", 300)
+    monkeypatch.setattr("truthsift.pipeline.posts.corpus._POSTS_PER_SORT", 150)
     monkeypatch.setattr(copies, "_TEXTS_PER_TASK", 200)
     files = [write_posts(tmp_path / f"{n}.jsonl", records[n::7]) for n in range(7)]
     assert_same(run(files), one)
