@@ -1,17 +1,24 @@
 """The `truthsift` command and its subcommands."""
 
 import gc
-import importlib
-import importlib.util
 import sys
 from typing import Annotated
 
 import typer
 
+from .diff import diff
+from .doctor import doctor
+from .evaluate import evaluate
+from .explain import explain
 from .failure import report_failure
+from .init import init
+from .inspect import inspect
+from .resolve import resolve
+from .run import run
+from .simulate import simulate
+from .submit import submit
 from .terminal import forgiving
-
-COMMANDS = "run resolve init inspect explain diff evaluate train simulate submit doctor"
+from .train import train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -42,9 +49,20 @@ def _options(
     """
 
 
-for name in COMMANDS.split():
-    if importlib.util.find_spec(f"{__package__}.{name}"):
-        app.command(name)(getattr(importlib.import_module(f"{__package__}.{name}"), name))
+for command in (
+    run,
+    resolve,
+    init,
+    inspect,
+    explain,
+    diff,
+    evaluate,
+    train,
+    simulate,
+    submit,
+    doctor,
+):
+    app.command()(command)
 
 
 def main() -> None:

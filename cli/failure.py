@@ -7,7 +7,7 @@ from ..data.errors import InputError
 from ..deploy.errors import ClusterError
 from .terminal import printable
 
-OUR_FAULT, BAD_INPUT, CLUSTER_FAILED, INTERRUPTED = 1, 2, 3, 130
+OUR_FAULT, BAD_INPUT, CLUSTER_FAILED = 1, 2, 3
 
 
 def report_failure(error: Exception, event: str | None = None) -> int:

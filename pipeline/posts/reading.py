@@ -1,12 +1,12 @@
 """The first stage: files to stored batches. A file that was read before is not read again."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
@@ -19,6 +19,7 @@ from ..cache import Cache, key_of
 from .batches import StoredBatch
 from .digest import Digest, digest
 
+T = TypeVar("T")
 _SMALL = 2**20  # files under this many bytes share batches
 _BATCH = 12 * 2**20
 
@@ -82,7 +83,7 @@ class Reader:
         tasks = (
             (self.cache.entry(read.key) / str(number), blocks)
             for read, stream in reads
-            for number, blocks in enumerate(_packed(stream))
+            for number, blocks in enumerate(_packed(stream, lambda block: block.size))
         )
         work = partial(_digest, self.models, self.paper)
         for batch, accounts in self.runner.map("read", tasks, work, load=_fetch, store=_store):
@@ -95,25 +96,17 @@ def _described(file: InputFile) -> dict[str, Any]:
 
 
 def _groups(files: dict[str, InputFile]) -> Iterator[list[str]]:
-    group, size = [], 0
-    for key, file in files.items():
-        if file.size >= _SMALL:
-            yield [key]
-            continue
-        group.append(key)
-        size += file.size
-        if size >= _BATCH:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
+    """The keys of each large file alone, and of small ones by the batch."""
+    yield from ([key] for key, file in files.items() if file.size >= _SMALL)
+    small = (key for key, file in files.items() if file.size < _SMALL)
+    yield from _packed(small, lambda key: files[key].size)
 
 
-def _packed(blocks: Iterable[Block]) -> Iterator[list[Block]]:
+def _packed(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
     pack, size = [], 0
-    for block in blocks:
-        pack.append(block)
-        size += block.size
+    for item in items:
+        pack.append(item)
+        size += size_of(item)
         if size >= _BATCH:
             yield pack
             pack, size = [], 0
