@@ -11,19 +11,8 @@ from playwright.sync_api import sync_playwright
 from truthsift.data.simulation import simulate
 from truthsift.data.simulation.files import write_event
 from truthsift.pipeline import run
+from truthsift.pipeline.result import REPORTED_TABLES
 from truthsift.report.page import render
-
-TABLES = [
-    "claims",
-    "evidence",
-    "rivals",
-    "spread",
-    "links",
-    "sources",
-    "timeline",
-    "reported",
-    "changes",
-]
 
 
 def timed(work):
@@ -46,7 +35,7 @@ def main(posts):
         folder = Path(scratch)
         write_event(simulate(posts=posts, variables=5, collusion=0.01), folder / "event")
         result, whole = timed(lambda: run(folder / "event/event.toml", out=folder / "out"))
-        tables = {name: result.table(name) for name in TABLES}
+        tables = {name: result.table(name) for name in REPORTED_TABLES}
         _, writing = timed(lambda: render(tables, result.record))
         page = folder / "out/report.html"
         print("| Posts | Size | Writing | Share of the run | Opening in Chromium |")

@@ -16,7 +16,7 @@ from ..models import registry
 from .cache import key_of, stamp_of
 from .event import Event, load_event
 
-OWN_METHODS = ("corroboration", "srtd")
+OWN_METHODS = ("corroboration", "srtd")  # the first is the default
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,10 @@ def settings_of(event: Event) -> dict[str, Any]:
         for key, value in settings.items()
         if key not in ("cluster", "out", "inputs", "complementary")
     }
+
+
+def method_name(event: Event) -> str:
+    return (event.method or OWN_METHODS[0]).lower()
 
 
 def runs_users_code(event: Event) -> bool:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ..report.plots import Chart
     from .explanation import Explanation
 
-_REPORTED = (
+REPORTED_TABLES = (
     "claims",
     "evidence",
     "rivals",
@@ -125,7 +125,7 @@ class Result:
 
     @cached_property
     def _reported(self) -> "dict[str, pa.Table]":
-        return {name: self.table(name) for name in _REPORTED if self.has(name)}
+        return {name: self.table(name) for name in REPORTED_TABLES if self.has(name)}
 
 
 def load(folder: str | PathLike[str]) -> Result:

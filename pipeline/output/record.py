@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from ...data.pseudonyms import Pseudonyms, phrases_hidden, renamed
 from ..event import Event
-from ..job import Job, settings_of
+from ..job import Job, method_name, settings_of
 
 _PACKAGES = ("truthsift", "dask", "numba", "numpy", "pyarrow", "sparse")
 _ACCURACY = Path(__file__).parents[1] / "assets" / "accuracy.json"
@@ -23,7 +23,7 @@ _COLUMNS = ["claim_id", "text", "verdict", "probability", "posts", "sources_for"
 
 def provenance(job: Job, parameters: Mapping[str, Any], models: str) -> dict[str, Any]:
     """The part of the record that is known before the run. `models` is their fingerprint."""
-    event, method = job.event, (job.event.method or "corroboration").lower()
+    event, method = job.event, method_name(job.event)
     measured = json.loads(_ACCURACY.read_bytes()) if _ACCURACY.exists() else {}
     as_measured = not (event.parameters or event.models or event.similarity)
     name = method if event.scoring == "default" else f"{method} --scoring {event.scoring}"

@@ -19,6 +19,7 @@ from ...scoring.evidence.accounts import account_odds
 from ..analyst import Analyst
 from ..claims.textwork import Scored
 from ..event import Checked, Event
+from ..job import OWN_METHODS, method_name
 from ..posts.digest import NO_TIME, Columns
 from .reports import Reports
 from .rivalry import Read, Rivalry
@@ -68,8 +69,8 @@ class Verdicts:
 
 
 def method_of(event: Event) -> Estimator:
-    name = (event.method or "corroboration").lower()
-    if name in ("corroboration", "srtd"):
+    name = method_name(event)
+    if name in OWN_METHODS:
         return (SRTD() if name == "srtd" else DefaultMethod()).set_params(**event.parameters)
     return registry.create(event.method or name, **event.parameters)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 from numba import njit
 
-from ...data.arrays import Array, Floats, Ints
+from ...data.arrays import Array, Floats, Ints, for_kernel
 from ..text.terms import Terms
 
 STANCES = ("support", "deny", "query", "comment")
@@ -71,10 +71,10 @@ def judge_pairs(
     `weights` has one matrix for posts that stand alone and one for replies. Training passes
     `features`, which then receives each pair's row.
     """
-    indices = [_typed(rows, np.int32) for rows in (*pairs, terms.entries)]
-    offsets = _typed(terms.offsets, np.int64)
+    indices = [for_kernel(rows, np.int32) for rows in (*pairs, terms.entries)]
+    offsets = for_kernel(terms.offsets, np.int64)
     columns = scores.logits, scores.worth, scores.correction, scores.foreign, rarity, weights
-    numbers = [_typed(column, np.float32) for column in columns]
+    numbers = [for_kernel(column, np.float32) for column in columns]
     features = np.zeros((1, PAIR_FEATURES), np.float32) if features is None else features
     probabilities = np.empty((len(pairs[0]), len(STANCES)), np.float32)
     arguments: list[Array] = [*indices, offsets, *numbers, features, probabilities]
@@ -86,11 +86,6 @@ def attitude(probabilities: Floats) -> Floats:
     """From -1 (denies) to 1 (asserts); exactly 0 where a question or a comment is likeliest."""
     takes_side = probabilities.argmax(axis=1) <= DENY
     return np.where(takes_side, probabilities[:, SUPPORT] - probabilities[:, DENY], np.float32(0))
-
-
-def _typed(array: Array, kind: type) -> Array:
-    """The one layout that the kernel is compiled for."""
-    return np.require(array, kind, ["C", "W"])
 
 
 @njit(cache=True, nogil=True)
