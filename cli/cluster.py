@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
+from ..data.declarations import declared_as
 from ..data.errors import InputError
 from ..deploy.settings import ClusterSettings
 from .borrowing import borrowed
@@ -111,8 +112,5 @@ def overlay(settings: ClusterSettings, flags: ClusterFlags) -> ClusterSettings:
         if not equals:
             raise InputError(f"--directive takes KEY=VALUE, not {line!r}")
         directives[name.strip()] = value.strip()
-    try:
-        laid = msgspec.convert(merged | flags | {"directives": directives}, ClusterSettings)
-    except msgspec.ValidationError as error:
-        raise InputError(f"cluster options: {error}".replace("`$.", "`")) from None
+    laid = declared_as(ClusterSettings, merged | flags | {"directives": directives})
     return laid.relative_to(Path.cwd())

@@ -253,7 +253,8 @@ class Variable(_Windowed, frozen=True, kw_only=True):
             return None
         if self.labels is None:
             unknown = [value for value in rule.forbid if not spell(value).isdecimal()]
-            return f"a count cannot be {unknown[0]!r}" if unknown else None
+            advice = "a category lists its values, as values = [...]"
+            return f"a count cannot be {unknown[0]!r}; {advice}" if unknown else None
         if rule.min is not None or rule.max is not None:
             return "min and max are for counts; list the impossible values under forbid"
         known = [spell(label) for label in self.labels]

@@ -1,17 +1,15 @@
 """Everything that a run needs, as an event file or the API states it."""
 
 import datetime
-import difflib
 import glob
 import os
-import re
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import msgspec
 
+from ..data.declarations import declared_as, read_toml
 from ..data.errors import InputError
 from ..data.reading.options import ReadOptions
 from ..data.variables import Variable, check_names, parse_duration
@@ -174,7 +172,7 @@ def load_event(path: str | Path) -> Event:
     """Read an event file. Its paths are relative to it, and its name is the file's by default."""
     path = Path(path)
     try:
-        settings = tomllib.loads(path.read_text("utf-8-sig"))
+        settings = read_toml(path)
         version = settings.get("format_version", FORMAT_VERSION)
         if isinstance(version, int) and version > FORMAT_VERSION:
             raise InputError("written for a newer truthsift; upgrade to run it")
@@ -183,17 +181,6 @@ def load_event(path: str | Path) -> Event:
         if not isinstance(llm, dict) or "url" in llm:
             raise InputError("an event file may not say where posts are sent; use --llm URL")
         return _checked({"name": FileName(name), **_in_full(settings)}).relative_to(path.parent)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    except RecursionError:
-        raise InputError(f"{path}: nested far too deeply for an event file") from None
-    except tomllib.TOMLDecodeError as error:
-        hint = "; write a Windows path with / or in 'single quotes'"
-        raise InputError(
-            f"{path}: {error}{hint * bool(re.search('scape|hex', str(error)))}"
-        ) from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -209,10 +196,7 @@ def _in_full(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _checked(settings: Mapping[str, Any]) -> Event:
-    try:
-        return msgspec.convert(_plain(dict(settings), Event()), Event)
-    except msgspec.ValidationError as error:
-        raise InputError(_explained(str(error))) from None
+    return declared_as(Event, _plain(dict(settings), Event()))
 
 
 def _plain(value: Any, default: Any) -> Any:
@@ -223,35 +207,3 @@ def _plain(value: Any, default: Any) -> Any:
     if isinstance(default, msgspec.Struct) and isinstance(value, dict):
         return {key: _plain(item, getattr(default, key, None)) for key, item in value.items()}
     return str(value) if isinstance(value, Path | datetime.date) else value
-
-
-def _explained(problem: str) -> str:
-    problem = problem.replace("`$.", "`").replace(" - at ", " in ")
-    event = msgspec.inspect.type_info(Event)
-    if choice := re.match(r"Invalid enum value (.*) in `(.*)`$", problem):
-        choices = ", ".join(sorted(_keys(event, re.findall(r"[a-z_]+", choice[2]))))
-        return f"`{choice[2]}` cannot be {choice[1]}; write one of: {choices}"
-    unknown = re.match(r"Object contains unknown field `(.*?)`(.*)", problem)
-    if not unknown:
-        return problem
-    key, where = unknown.groups()
-    here = _keys(event, re.findall(r"[a-z_]+", where)[1:])
-    nearest = difflib.get_close_matches(key.lower(), here, 1)
-    if where and key in Event.__struct_fields__:
-        return f"unknown key `{key}`{where}; move it above the first [table]"
-    if nearest:
-        return f"unknown key `{key}`{where}; did you mean `{nearest[0]}`?"
-    return f"unknown key `{key}`{where}; the keys are: {', '.join(sorted(here))}"
-
-
-def _keys(kind: Any, path: list[str]) -> set[str]:
-    """The keys or words allowed at `path`, looking through lists and unions."""
-    if isinstance(kind, msgspec.inspect.LiteralType):
-        return set(map(str, kind.values))
-    if not hasattr(kind, "fields"):
-        inner = [kind.item_type] if hasattr(kind, "item_type") else getattr(kind, "types", ())
-        return {key for each in inner for key in _keys(each, path)}
-    if not path:
-        return {field.encode_name for field in kind.fields}
-    inner = [field.type for field in kind.fields if field.encode_name == path[0]]
-    return {key for each in inner for key in _keys(each, path[1:])}

@@ -1,6 +1,5 @@
 """Constraints and complementary sources for a table, in the codes that the models take."""
 
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...data.declarations import declared_as, read_toml
 from ...data.errors import InputError
 from ...data.reading.spellings import canonical
 from ...data.variables import Constraint, GlobalPath, Order, Variable, spell
@@ -28,12 +28,10 @@ class _RulesFile(msgspec.Struct, forbid_unknown_fields=True):
 def load_rules(path: Path) -> dict[str, Any]:
     """`resolve`'s `constraints` and `variables`, from a TOML file."""
     try:
-        rules = msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), _RulesFile)
+        rules = declared_as(_RulesFile, read_toml(path))
         shared = _variable({"name": "every object", "constraints": rules.constraints})
         variables = [_variable(each).relative_to(path.parent) for each in rules.variable]
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+    except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return {"constraints": shared.relative_to(path.parent).constraints, "variables": variables}
 
@@ -44,11 +42,10 @@ def _variable(declared: Declared) -> Variable:
         return declared
     implied = {"kind": "category" if "values" in declared else "count", "about": "value"}
     try:
-        return msgspec.convert({**implied, **declared}, Variable)
-    except msgspec.ValidationError as error:
+        return declared_as(Variable, {**implied, **declared})
+    except InputError as error:
         owner = f"variable {declared.get('name')!r}: "
-        hint = "; or list its values, as values = [...]" * ("a count cannot" in str(error))
-        raise InputError(owner + str(error).removeprefix(owner) + hint) from None
+        raise InputError(owner + str(error).removeprefix(owner)) from None
 
 
 def codes_of(names: Sequence[str], among: pa.Array, what: str) -> list[int]:
