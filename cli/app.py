@@ -56,31 +56,25 @@ def _options(
     """
 
 
-_BORROWED_OPTIONS: dict[Lender, list[Lender]] = {
-    run: [*READING_OPTIONS, language_model_options, cluster_options],
-    submit: [run, *READING_OPTIONS, language_model_options, cluster_options],
-    watch: [run, *READING_OPTIONS, language_model_options, cluster_options],
-    inspect: READING_OPTIONS,
-    init: READING_OPTIONS,
+_OF_A_RUN: list[Lender] = [*READING_OPTIONS, language_model_options, cluster_options]
+# Each command, in the order of the help, with the functions whose options it borrows.
+_COMMANDS: dict[Lender, list[Lender]] = {
+    run: _OF_A_RUN,
+    watch: [run, *_OF_A_RUN],
     resolve: [table_options],
+    init: READING_OPTIONS,
+    inspect: READING_OPTIONS,
+    explain: [],
+    diff: [],
+    export: [],
+    evaluate: [],
+    train: [],
+    simulate: [],
+    submit: [run, *_OF_A_RUN],
     doctor: [cluster_options],
 }
-for command in (
-    run,
-    watch,
-    resolve,
-    init,
-    inspect,
-    explain,
-    diff,
-    export,
-    evaluate,
-    train,
-    simulate,
-    submit,
-    doctor,
-):
-    app.command(cls=borrowing(*_BORROWED_OPTIONS.get(command, ())))(command)
+for command, lenders in _COMMANDS.items():
+    app.command(cls=borrowing(*lenders))(command)
 
 
 def main() -> None:

@@ -64,7 +64,9 @@ def evaluate(
       truthsift evaluate answers.csv --labels gold.csv --method all
     """
     if bool(labels) + bool(sheet) + pairs != 1:
-        raise InputError("give either --labels FILE to score, or --sheet FILE to start labelling")
+        raise InputError(
+            "give either --labels FILE to score, --sheet FILE to start labelling, or --pairs"
+        )
     if sheet:
         from ..evaluation.sheet import export_sheet
         from ..pipeline.result import load

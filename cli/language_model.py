@@ -41,7 +41,7 @@ def language_model_options(
         str | None, _option("--llm-language", "NAME", "The language to write claims in (English).")
     ] = None,
 ) -> None:
-    pass
+    """The options for commands to borrow. `llm_url` sets the event's key `llm.url`."""
 
 
 def language_model_flags(context: typer.Context) -> dict[str, Any]:

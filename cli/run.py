@@ -8,8 +8,9 @@ import typer
 
 from ..data.errors import InputError
 from ..pipeline.api import run_jobs
-from ..pipeline.job import Job, event_of, is_event_file
+from ..pipeline.job import Job, event_of
 from .cluster import cluster_flags, overlay
+from .events import inputs_by_event, result_folder
 from .failure import report_failure
 from .language_model import language_model_flags
 from .preparing import prepare
@@ -80,17 +81,16 @@ def run(
     }
     changes = parse_settings(settings) | {key: value for key, value in flags.items() if value}
     changes |= language_model_flags(context)
-    several = len(inputs) > 1 and all(map(is_event_file, inputs))
+    events = inputs_by_event(inputs)
+    several = len(events) > 1
     jobs: list[Job] = []
     failures = []
-    for names in [[name] for name in inputs] if several else [inputs]:
+    for names in events:
         try:
             event = event_of(names, changes)
             read = read_options(context, event.read)
             event = event.changed(read=read, cluster=overlay(event.cluster, cluster_flags(context)))
-            folder = out or Path("out")
-            folder = folder / Path(str(event.name)).name if several else folder
-            folder = Path(event.out) if event.out and not out else folder
+            folder = result_folder(event, out, several)
             if any(job.out == Path(os.path.realpath(folder)) for job in jobs):
                 raise InputError(f"{names[0]}: another event also writes to {folder}; rename one")
             jobs.append(Job.of(event, folder))

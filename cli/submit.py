@@ -18,10 +18,11 @@ from ..data.errors import InputError
 from ..data.folder import check_writable
 from ..data.reading.files import find_files
 from ..deploy.settings import ClusterSettings
-from ..pipeline.job import event_of, is_event_file
+from ..pipeline.job import event_of
 from ..pipeline.language_model.settings import KEY_VARIABLE
 from .borrowing import borrowed
 from .cluster import cluster_flags, cluster_options, overlay
+from .events import inputs_by_event, result_folder
 from .failure import BAD_INPUT
 from .language_model import language_model_flags, language_model_options
 from .reading import reading_flags
@@ -145,21 +146,18 @@ def _plan(
 ) -> Iterator[tuple[Path, "BatchRun"]]:
     """Each run's result folder and command, checked now instead of after a wait in the queue."""
     options, given = _run_options(context), _given(context)
-    several = len(inputs) > 1 and all(map(is_event_file, inputs))
-    groups = [[name] for name in inputs] if several else [inputs]
-    for number, (names, point) in enumerate(itertools.product(groups, points), 1):
+    events = inputs_by_event(inputs)
+    for number, (names, point) in enumerate(itertools.product(events, points), 1):
         changes = parse_settings([*(options["settings"] or ()), *point])
         event = event_of(names, changes | language_model_flags(context))
         find_files([*event.inputs, *event.complementary])
         CheckFiles.of(event.fact_checks)
-        result = Path(options["out"] or event.out or "out")
-        if several and (options["out"] or not event.out):
-            result /= Path(str(event.name)).name
+        result = result_folder(event, options["out"], len(events) > 1)
         if point:
             result /= re.sub(r"[^\w.=+-]", "_", "+".join(point))
         settings = overlay(event.cluster, cluster_flags(context))
         arguments = [*given, *(f"--set={pair}" for pair in point), f"--out={result}"]
-        if settings.performance_report and len(groups) * len(points) > 1:
+        if settings.performance_report and len(events) * len(points) > 1:
             page = Path(settings.performance_report)
             arguments.append(f"--performance-report={page.with_stem(f'{page.stem}-{number}')}")
         yield result, _batch_run(settings, arguments, names)
