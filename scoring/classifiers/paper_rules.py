@@ -21,13 +21,13 @@ def vader() -> Any:
     """NLTK's VADER, with the lexicon that the vaderSentiment package ships."""
     from nltk.sentiment.vader import SentimentIntensityAnalyzer, VaderConstants
 
-    # NLTK's own constructor reads only from its data folders.
-    analyzer = SentimentIntensityAnalyzer.__new__(SentimentIntensityAnalyzer)
-    lexicon = files("vaderSentiment") / "vader_lexicon.txt"
-    analyzer.lexicon_file = lexicon.read_text("utf-8").strip()
-    analyzer.lexicon = analyzer.make_lex_dict()
-    analyzer.constants = VaderConstants()
-    return analyzer
+    class PackagedVader(SentimentIntensityAnalyzer):
+        def __init__(self) -> None:
+            # NLTK's own loader refuses hard-linked files, which is how conda and uv install.
+            self.lexicon_file = (files("vaderSentiment") / "vader_lexicon.txt").read_text("utf-8")
+            self.lexicon, self.constants = self.make_lex_dict(), VaderConstants()
+
+    return PackagedVader()
 
 
 def keyword_attitude(texts: pa.Array | pa.ChunkedArray) -> Floats:
