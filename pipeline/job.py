@@ -32,6 +32,7 @@ class Job:
     checks: CheckFiles
     fingerprint: str | None  # of all that decides the result; None if that cannot be known
     is_refresh: bool = False  # of a watch, whose earlier work need not stay in the cache
+    only_proposes: bool = False  # for `init`: the result is only a record of proposed variables
 
     @staticmethod
     def of(event: Event, out: Path, frame: Any = None, find: Find = find_files) -> "Job":

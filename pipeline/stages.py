@@ -20,7 +20,7 @@ from ..data.results import write_table
 from ..deploy.runner import Runner, share
 from ..scoring.classifiers.text_models import TextModels
 from ..scoring.reader.reader import Reader
-from ..scoring.values.proposals import propose_variables
+from ..scoring.values.proposals import as_toml, propose_variables
 from .analyst import Analyst
 from .cache import Cache, Memo, key_of
 from .checks.library import Library
@@ -56,6 +56,7 @@ from .posts.texts import digest, read_texts
 from .progress import Listener
 from .scored import Scored
 from .timelines.building import build_timelines, timeline_model
+from .timelines.proposing import variables_with_values
 from .verdicts.judging import Background, Verdicts, judge
 from .verdicts.reputation import Reputation
 from .verdicts.settings import method_of
@@ -105,6 +106,11 @@ class Stages:
                 self.analyst.event = with_posts_for_claims(self.event, slices.flow, slices.records)
                 drafts = self._draft(slices)
                 scored = self._score(slices, drafts)
+            if self.job.only_proposes:
+                proposed = as_toml(variables_with_values(scored, self.event))
+                with replacing(self.job.out) as draft:
+                    write_record(draft, {"proposed_variables": proposed})
+                return
             ledger = self.event.ledger
             reputation = Reputation(Path(ledger), slices.flow, slices.posts) if ledger else None
             del slices, drafts  # so that the workers let go of them

@@ -1,19 +1,19 @@
 """A first event file for some posts, with the variables that they suggest."""
 
 import os
-import tomllib
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
 import tomli_w
 
 from ..data.errors import InputError
 from ..data.reading.options import ReadOptions
-from .api import run
+from .api import run_jobs
 from .event import FORMAT_VERSION
-from .job import is_event_file
+from .job import Job, event_of, is_event_file
 from .progress import Listener
 
 _OPTIONAL = """
@@ -69,13 +69,9 @@ def write_starter(inputs: Sequence[str], path: Path, read: ReadOptions, listener
 
 
 def _proposed(inputs: Sequence[str], read: ReadOptions, listener: Listener) -> str:
-    """The variables that a run proposes, without those that a trial leaves with no value."""
-    quick_run = partial(run, list(inputs), read=read, listener=listener, effort="quick")
-    entries = quick_run().record["proposed_variables"]
-    if not entries:
-        return ""
-    variables = tomllib.loads(entries)["variable"]
-    timeline = quick_run(variable=variables).table("timeline")
-    valued = set(timeline.filter(timeline["value"].is_valid())["variable"].to_pylist())
-    kept = zip(entries.strip().split("\n\n"), variables, strict=True)
-    return "\n\n".join(entry for entry, variable in kept if variable["name"] in valued)
+    event = event_of(inputs, {"read": read, "effort": "quick"})
+    with TemporaryDirectory() as folder:
+        (result,) = run_jobs([replace(Job.of(event, Path(folder)), only_proposes=True)], listener)
+    if isinstance(result, Exception):
+        raise result
+    return result.record["proposed_variables"]

@@ -5,7 +5,7 @@ claims for it gives values.
 """
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import product
 
 import numpy as np
@@ -27,14 +27,19 @@ _LEAST_POSTS, _LEAST_SHARE = 4, 0.002  # behind a proposal, and as a share of th
 def propose_variables(
     texts: pa.Array | pa.ChunkedArray, sizes: Sequence[int] | Ints, tolls: Collection[str] = ()
 ) -> str:
-    """`texts` state the claims and `sizes` count their posts. `tolls` names those of the usual
-    tolls that the posts report. Empty if nothing suggests itself.
-    """
+    """`tolls` names those of the usual tolls that the posts report. Empty if there is nothing."""
+    reported = [toll for toll in TOLLS if toll.name in tolls]
+    return as_toml([*reported, *suggested_variables(texts, sizes)])
+
+
+def suggested_variables(
+    texts: pa.Array | pa.ChunkedArray, sizes: Sequence[int] | Ints
+) -> list[Variable]:
+    """`texts` state the claims and `sizes` count their posts. The best supported come first."""
     largest = np.argsort(-np.asarray(sizes, np.int64), kind="stable")[:_CLAIMS]
     posts = np.asarray(sizes, np.int64)[largest]
     tokens = tokenize(texts.take(largest).fill_null(""))
     passages, least = Passages.of(tokens), max(_LEAST_POSTS, _LEAST_SHARE * posts.sum())
-    chosen = [toll for toll in TOLLS if toll.name in tolls]
     candidates = {phrase(each.name).stems: each for each in _listed(tokens)}.values()
     index = Index(passages, [phrase(each.name) for each in candidates])
     supported = []
@@ -47,8 +52,11 @@ def propose_variables(
     best: dict[frozenset[int], Variable] = {}
     for _, variable in supported:
         best.setdefault(phrase(variable.name).heads, variable)
-    chosen += [*best.values()][:_MOST]
-    return "\n".join(map(_entry, chosen))
+    return [*best.values()][:_MOST]
+
+
+def as_toml(variables: Iterable[Variable]) -> str:
+    return "\n".join(map(_entry, variables))
 
 
 def _listed(tokens: Tokens) -> Iterator[Variable]:

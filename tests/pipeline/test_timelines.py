@@ -8,9 +8,13 @@ import pyarrow as pa
 import pytest
 
 from truthsift.data.errors import InputError
+from truthsift.data.reading.options import ReadOptions
 from truthsift.data.simulation import simulate
 from truthsift.data.simulation.files import write_event
 from truthsift.pipeline import run as full_run
+from truthsift.pipeline.event import load_event
+from truthsift.pipeline.progress import Listener
+from truthsift.pipeline.starter import write_starter
 from truthsift.pipeline.timelines.replaced import replaced_figures
 
 run = partial(full_run, effort="quick")  # close reading plays no part in timelines
@@ -264,6 +268,22 @@ def test_with_nothing_declared_the_reported_tolls_are_followed():
     assert set(values(result, "variable")) == {"deaths", "injured"}
     assert "constraints" not in result.record["proposed_variables"]
     assert not run(posts_of("Explosion in Averly", "Averly is burning")).has("timeline")
+
+
+@pytest.mark.parametrize(
+    ("hours", "proposed"),
+    [
+        ([*TOLL, *["The Averly bridge is closed"] * 2], ["deaths", "bridge closed"]),
+        (["Explosion in Averly", "Averly is burning"], []),
+    ],
+)
+def test_a_first_event_file_has_the_variables_that_get_a_value(hours, proposed, tmp_path):
+    crier = [(NOON, "crier", f"The Averly airport is closed, call {n}") for n in range(9)]
+    posts_of(*hours, more=crier).to_pandas().to_csv(posts := tmp_path / "posts.csv", index=False)
+    write_starter([str(posts)], tmp_path / "first.toml", ReadOptions(), Listener())
+    event = load_event(tmp_path / "first.toml")
+    assert [variable.name for variable in event.variable] == proposed
+    assert list(run(event).record["highlights"]["latest_values"]) == proposed
 
 
 def test_one_source_sets_nothing_unless_it_is_an_outlet():
