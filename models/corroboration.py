@@ -26,10 +26,10 @@ from typing import Any, ClassVar, NamedTuple, Self
 import dask.array
 import numpy as np
 from numba import njit
+from scipy.special import expit
 
 from ..data.arrays import Bools, Floats, Ints
-from ..data.errors import InputError
-from .base import iterate, sigmoid
+from .rounds import iterate
 from .tsc import (
     Hold,
     Prior,
@@ -95,17 +95,12 @@ class Corroboration(TSCMethod):
         "prior_strength": (0.01, _LARGE),
         "max_iter": (1, _LARGE),
     }
+    usual_limits = 0, _LARGE
 
     def set_params(self, **params: Any) -> Self:
         super().set_params(**params)
         self.check()
         return self
-
-    def check(self) -> None:
-        for name, value in self.get_params().items():
-            least, most = self.limits.get(name, (0, _LARGE))
-            if not least <= value <= most:
-                raise InputError(f"the setting {name} runs from {least:,} to {most:,}, not {value}")
 
     def solve(
         self,
@@ -154,7 +149,7 @@ class Corroboration(TSCMethod):
         excess = signals.doubt - 1 / (1 + signals.audience) - self.enough_doubt
         backing_against = 3 * np.maximum(excess, 0) + signals.superseded
         reach = _UNBACKED + np.where(score > 0, backing_for, backing_against)
-        return sigmoid(self.bias + _within(score, reach))
+        return expit(self.bias + _within(score, reach))
 
 
 def _within(values: Floats, limit: Floats | float) -> Floats:

@@ -7,9 +7,10 @@ import numpy as np
 
 from ..data.arrays import Bools, Floats, Ints
 from ..data.errors import InputError
-from .base import Convergence, Estimator
+from .estimator import Estimator
 from .facts import ratio
 from .observations import Observations
+from .rounds import Convergence
 
 
 @dataclass(kw_only=True)

@@ -17,9 +17,10 @@ from dataclasses import dataclass, replace
 import dask.array
 import numpy as np
 from numba import njit
+from scipy.special import expit
 
 from ..data.arrays import Bools, Floats, Ints
-from .base import iterate, sigmoid
+from .rounds import iterate
 from .tsc import Hold, SourceBlock, fixed_point_scale, source_blocks
 from .tsc_method import TSCMethod
 
@@ -44,7 +45,7 @@ class SRTD(TSCMethod):
         scale = fixed_point_scale(blocks)
 
         def next_round(truthfulness: Floats) -> Floats:
-            return sigmoid(np.sum(blocks.step(_step, (truthfulness, scale)), axis=0) / scale)
+            return expit(np.sum(blocks.step(_step, (truthfulness, scale)), axis=0) / scale)
 
         self.claim_scores_, self.convergence_ = iterate(
             next_round, np.full(tsc.shape[1], 0.5), max_iter=self.max_iter, tol=self.tol

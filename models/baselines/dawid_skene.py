@@ -6,10 +6,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ...data.arrays import Floats
-from ..base import iterate
 from ..facts import Facts, pair_codes, ratio
 from ..method import Beliefs, IterativeMethod
 from ..observations import Observations
+from ..rounds import iterate
 
 # With more values than this, matrices would be mostly empty and no longer linear in the rows.
 MOST_CLASSES = 32

@@ -6,10 +6,10 @@ from typing import ClassVar
 import numpy as np
 
 from ...data.arrays import Floats
-from ..base import iterate
 from ..facts import ratio
 from ..method import Beliefs, IterativeMethod
 from ..observations import Observations
+from ..rounds import iterate
 
 
 @dataclass(kw_only=True)

@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 
 from ...data.arrays import Floats, Ints
-from ..base import Convergence
 from ..dynamic.timed import UNKNOWN, Compute, Domain, TimedReports, Timelines
 from ..facts import pair_codes
 from ..method import Method
 from ..observations import Observations
 from ..registry import create
+from ..rounds import Convergence
 from .reports import judge_claims
 
 

@@ -10,10 +10,10 @@ import numpy as np
 from scipy.special import gammaincinv
 
 from ...data.arrays import Floats
-from ..base import iterate
 from ..facts import Facts, ratio
 from ..method import Beliefs, IterativeMethod, scaled
 from ..observations import Observations
+from ..rounds import iterate
 
 
 @dataclass(kw_only=True)

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.special import expit, logit
 
 from ...data.arrays import Floats, Ints
-from ..base import Convergence, iterate
 from ..method import Method, Truths
 from ..observations import Observations
+from ..rounds import Convergence, iterate
 from .social_em import Echoes, chance, exclusive, parents
 from .streaming import IntervalObservations, windows
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ...data.arrays import Bools, Floats, Ints
-from ..base import Convergence
 from ..method import Method
 from ..observations import Observations
+from ..rounds import Convergence
 
 
 def judge_claims(

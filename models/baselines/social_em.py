@@ -12,10 +12,10 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, logit
 
 from ...data.arrays import Array, Bools, Floats, Ints
-from ..base import iterate
 from ..facts import Facts, pair_codes, ratio
 from ..method import Beliefs, IterativeMethod
 from ..observations import Observations
+from ..rounds import iterate
 from .dawid_skene import one_rate_em
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import expit
 
 from ...data.arrays import Floats
-from ..base import iterate
 from ..facts import ratio
 from ..method import Beliefs, IterativeMethod
 from ..observations import Observations
+from ..rounds import iterate
 
 # Many supporters round a belief, and then a trust, to exactly 1, whose score is infinite.
 _MOST_TRUST = 1 - 1e-15

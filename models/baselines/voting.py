@@ -11,10 +11,10 @@ from typing import ClassVar
 import numpy as np
 
 from ...data.arrays import Floats
-from ..base import iterate
 from ..facts import Facts, ratio
 from ..method import Beliefs, IterativeMethod, StaticMethod, scaled
 from ..observations import Observations
+from ..rounds import iterate
 
 
 @dataclass(kw_only=True)

@@ -17,7 +17,7 @@ import numpy as np
 
 from ...data.arrays import Bools, Floats
 from ...data.grouping import best_in_group
-from ..base import iterate
+from ..rounds import iterate
 from .chain import Chains
 from .hmm import HMM, MISSING, baum_welch
 from .lattice import VariableBlock

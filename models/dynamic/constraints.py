@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from scipy.special import expit
 
 from ...data.arrays import Bools, Floats, Ints
 from ...data.errors import InputError
@@ -22,7 +23,6 @@ from ...data.variables import (
     parse_duration,
     spell,
 )
-from ..base import sigmoid
 from .timed import Calendar, Domain
 
 _EARTH_KM = 6371.0
@@ -127,7 +127,7 @@ def _travel(rule: SpatialTemporal, places: Floats) -> Floats:
     north, east = (np.sin((angle[:, None] - angle) / 2) ** 2 for angle in (latitude, longitude))
     haversine = north + np.outer(np.cos(latitude), np.cos(latitude)) * east
     km = 2 * _EARTH_KM * np.arcsin(np.sqrt(haversine.clip(0, 1)))
-    return np.minimum(sigmoid((km - rule.km) / (rule.softness or rule.km / 10)), _ALMOST_ONE)
+    return np.minimum(expit((km - rule.km) / (rule.softness or rule.km / 10)), _ALMOST_ONE)
 
 
 def _plugged(rule: Plugin, domain: Domain, codes: Ints) -> Floats:

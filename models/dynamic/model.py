@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from ...data.arrays import Floats
-from ..base import Convergence
 from ..method import Method, Truths
 from ..observations import Observations
+from ..rounds import Convergence
 from . import jumps, steps
 from .lattice import VariableBlock, lay_out
 from .tally import Tally
@@ -85,7 +85,7 @@ class DynamicModel(Method):
     tol: float = 1e-2
     known: Knowledge = field(default_factory=Knowledge)
 
-    positive = "max_iter", "saturation"
+    limits: ClassVar = {"max_iter": (1, np.inf), "saturation": (0.001, np.inf)}
     _leaders: ClassVar[int]  # how many of an interval's values become states
     _as_in_paper: ClassVar[bool]
 

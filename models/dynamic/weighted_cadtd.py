@@ -19,7 +19,7 @@ import numpy as np
 from numba import njit
 
 from ...data.arrays import Bools, Floats, Ints
-from ..base import iterate
+from ..rounds import iterate
 from . import jumps, steps
 from .model import DynamicModel, Fusion, Hindsight, Work
 from .tally import Tally, TrackRecord, exact

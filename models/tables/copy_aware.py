@@ -14,12 +14,12 @@ from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
 from ...data.arrays import Bools, Floats
-from ..base import Convergence, iterate
 from ..baselines.dawid_skene import MOST_CLASSES
 from ..baselines.losses import medians
 from ..facts import Facts, pair_codes, ratio
 from ..method import Beliefs, IterativeMethod, scaled
 from ..observations import Observations
+from ..rounds import Convergence, iterate
 from .copying import independence
 
 Update = Callable[[Floats], Floats]

@@ -9,13 +9,14 @@ import dask.array
 import numpy as np
 import pyarrow as pa
 from dask.bag import Bag
+from scipy.special import expit
 
 from ...data.arrays import Array, Bools, Floats
 from ...deploy.blocks import HeldBlocks
 from ...deploy.runner import share
-from ...models.base import Convergence, sigmoid
 from ...models.corroboration import Circumstances
 from ...models.method import Method
+from ...models.rounds import Convergence
 from ...models.srtd import SRTD
 from ...models.tsc import SourceBlock
 from ...models.tsc_method import TSCMethod
@@ -102,7 +103,7 @@ def _corroborate(
     if background.timeline is not None:
         variables, statements = analyst.event.variable, scored.stated["text"]
         rivalry = rivalry.with_timeline(background.timeline, variables, statements)
-    unheard, prior = find_unheard(scored, languages), float(sigmoid(np.array(method.bias)))
+    unheard, prior = find_unheard(scored, languages), float(expit(method.bias))
     for note in unheard.notes:
         analyst.note(note)
     circumstances = Circumstances(

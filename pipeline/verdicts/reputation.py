@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 from dask.bag import Bag
+from scipy.special import expit
 
 from ...data import ledger
 from ...data.arrays import Floats, Hashes
@@ -13,7 +14,6 @@ from ...data.grouping import factorize, lookup, positions
 from ...data.hashing import hash_strings, mix
 from ...data.identity import handle_hashes
 from ...deploy.runner import share
-from ...models.base import sigmoid
 from ..columns import Columns
 from ..flow import Flow, combined, each
 from .settings import DefaultMethod
@@ -62,7 +62,7 @@ def source_priors(
 ) -> Floats:
     """From each account's facts, its record in the ledger and what the analyst says of it."""
     sources = Columns(bucket[0])
-    prior = sigmoid(method.account_weight * sources.odds.astype(np.float64))
+    prior = expit(method.account_weight * sources.odds.astype(np.float64))
     prior[sources.outlet] = _COMPLEMENTARY
     if records:
         prior = records.prior(sources, prior, method.prior_strength)

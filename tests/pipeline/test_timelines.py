@@ -217,7 +217,7 @@ def test_a_plugin_beside_the_event_file(tmp_path):
 
 
 def test_bad_parameters_are_refused():
-    with pytest.raises(InputError, match="saturation must be above 0"):
+    with pytest.raises(InputError, match=r"saturation runs from 0\.001 up, not 0"):
         run(posts_of(*TOLL), variable=[DEATHS], timeline_parameters={"saturation": 0})
 
 
