@@ -19,6 +19,9 @@ _DENSE_PAIRS_PER_ROW = 4
 def pair_codes(major: Ints, minor: Ints) -> tuple[Ints, Ints, Ints]:
     """Number the distinct pairs in sorted order: each row's number, then each pair's two parts."""
     width = int(minor.max(initial=0)) + 1
+    if width * (int(major.max(initial=0)) + 1) >= 2**63:  # a count can be its own code
+        pairs, codes = np.unique(np.column_stack([major, minor]), axis=0, return_inverse=True)
+        return codes, pairs[:, 0], pairs[:, 1]
     keys = major * width + minor
     size = int(keys.max(initial=0)) + 1
     if size <= _DENSE_PAIRS_PER_ROW * len(keys):

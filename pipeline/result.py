@@ -108,9 +108,9 @@ class Result:
 
     def to_xarray(self, variables: Sequence[str] | None = None) -> "xarray.Dataset":
         """Some or all timelines as variable × time, with `evidence` as variable × time × value."""
-        from .timelines.labelled import labelled
+        from .timelines.dataset import timeline_dataset
 
-        return labelled(self.table("timeline"), self.table("reported"), variables)
+        return timeline_dataset(self.table("timeline"), self.table("reported"), variables)
 
     def explain(self, query: str | int) -> "Explanation":
         """The reasons behind the claim with these words or this id."""

@@ -17,13 +17,14 @@ import numpy as np
 
 from ...data.arrays import Bools, Floats
 from ...data.grouping import best_in_group
+from ..facts import pair_codes
 from ..rounds import iterate
+from .block import VariableBlock
+from .cadtd_base import BlockTasks, DynamicModel, Fusion, Hindsight
 from .chain import Chains
+from .estimates import BlockEstimates, decoded
 from .hmm import HMM, MISSING, baum_welch
-from .lattice import VariableBlock
-from .model import DynamicModel, Fusion, Hindsight, Work
-from .steps import Reading, decode
-from .tally import Tally, TrackRecord, distinct_pairs
+from .tally import Tally, TrackRecord
 
 _STAY, _OWN_SYMBOL = 0.9, 0.7  # where Baum-Welch starts, and what its prior pulls toward
 _PRIOR_WEIGHT = 20.0  # intervals' worth, for each state
@@ -34,25 +35,24 @@ _SMOOTHING = 5.0  # variables' worth of a source's overall record, in each inter
 class CADTD(DynamicModel):
     """Each interval's winning value is the symbol that a categorical HMM observes."""
 
-    _leaders = 1
     _as_in_paper = True
 
     def _fusion(self, tally: Tally) -> Fusion:
         return _Opinions(tally).fuse
 
-    def _in_hindsight(self, work: Work, fuse: Fusion) -> Hindsight:
+    def _in_hindsight(self, tasks: BlockTasks, fuse: Fusion) -> Hindsight:
         evidence, start = fuse(None, True)
-        decoded, readings = evidence, work.each(_train_and_decode, evidence)
+        observed, readings = evidence, tasks.each(_train_and_decode, evidence)
 
         def step(_: Floats) -> Floats:
-            nonlocal evidence, decoded, readings
-            if not np.array_equal(evidence, decoded):
-                decoded, readings = evidence, work.each(_train_and_decode, evidence)
-            evidence, weights = fuse(work.gather(map(_on_path, work.blocks, readings)), True)
+            nonlocal evidence, observed, readings
+            if not np.array_equal(evidence, observed):
+                observed, readings = evidence, tasks.each(_train_and_decode, evidence)
+            evidence, weights = fuse(tasks.gather(map(_on_path, tasks.blocks, readings)), True)
             return weights
 
         authority, convergence = iterate(step, start, max_iter=self.max_iter, tol=self.tol)
-        return Hindsight(readings, decoded, authority, convergence)
+        return Hindsight(readings, observed, authority, convergence)
 
 
 class _Opinions:
@@ -64,10 +64,10 @@ class _Opinions:
         self._delta = crowd / np.maximum(tally.by_moment(np.abs(crowd)), 1e-300)
         # A turn is one voice on one variable in one interval.
         voice = np.where(tally.complementary, tally.source + 1, 0)
-        voice, moment, self._turn = distinct_pairs(voice, tally.moment[tally.cell])
+        self._turn, voice, moment = pair_codes(voice, tally.moment[tally.cell])
         self._claims = (tally.weight > 0) & (tally.complementary | self._winners(crowd)[tally.cell])
         self._records = TrackRecord(voice, tally.interval[moment], np.ones(len(voice)))
-        *_, self._sitting = distinct_pairs(voice, tally.interval[moment])
+        self._sitting = pair_codes(voice, tally.interval[moment])[0]
 
     def fuse(self, belief: Floats | None, hindsight: bool) -> tuple[Floats, Floats]:
         tally, turns = self._tally, np.ones(len(self._sitting))
@@ -91,7 +91,7 @@ class _Opinions:
         return (scores == scores[best][self._tally.moment]) & (scores > 0)
 
 
-def _on_path(block: VariableBlock, reading: Reading) -> Floats:
+def _on_path(block: VariableBlock, reading: BlockEstimates) -> Floats:
     """A tie confirms nobody, or the next round would take it for a win."""
     on_path = (reading.value[:, :, None] == block.values[:, None, :]) & ~reading.tied[:, :, None]
     return on_path.ravel()[block.places].astype(float)
@@ -107,7 +107,7 @@ def _first_model(states: int) -> tuple[HMM, HMM]:
     return model, HMM(*(_PRIOR_WEIGHT * part for part in model))
 
 
-def _train_and_decode(block: VariableBlock, evidence: Floats) -> Reading:
+def _train_and_decode(block: VariableBlock, evidence: Floats) -> BlockEstimates:
     variables, _, states = block.shape
     observed = block.spread(evidence)
     symbols = np.where(observed.sum(2) == 1, observed.argmax(2) - 1, MISSING)
@@ -128,4 +128,4 @@ def _train_and_decode(block: VariableBlock, evidence: Floats) -> Reading:
         emission[row, ties, own] = np.log(observed[row, ties, own] @ trained.emission.T)
     entry, known = np.zeros(block.shape), np.ones(block.shape, bool)
     chains = Chains(block.lengths, start, emission, entry, moves, known, -np.inf, False)
-    return decode(block, block.constrain(chains, discount=False), hindsight=True)
+    return decoded(block, block.constrain(chains, discount=False), hindsight=True)

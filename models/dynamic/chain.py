@@ -36,13 +36,21 @@ class Decoded(NamedTuple):
     score: Floats  # by chain: the best path's log-probability
 
 
+class _Weights(NamedTuple):
+    """One chain's weights by step and state, no longer as logarithms."""
+
+    seen: Floats  # of the emission
+    entering: Floats
+    jumped: Floats  # the share of `alpha` that has just arrived by a jump
+
+
 def beliefs(chains: Chains, *, hindsight: bool) -> tuple[Floats, Floats]:
     """The probability of each state at each step, and of a jump into each step.
 
     Without hindsight, they rest on the steps so far.
     """
     belief, jumps = np.zeros(chains.emission.shape), np.zeros(chains.emission.shape[:2])
-    _beliefs(*chains._replace(moves=np.exp(chains.moves)), hindsight, belief, jumps)
+    _beliefs(chains._replace(moves=np.exp(chains.moves)), hindsight, belief, jumps)
     return belief, jumps
 
 
@@ -50,7 +58,7 @@ def viterbi(chains: Chains, first: int = 0) -> Decoded:
     """The best paths that end in a state numbered `first` or higher. A tie stays, or goes low."""
     shape = chains.emission.shape[:2]
     decoded = Decoded(np.full(shape, -1), np.full(shape, -1), np.full(shape[0], -np.inf))
-    _viterbi(*chains, first, *decoded)
+    _viterbi(chains, first, decoded)
     return decoded
 
 
@@ -78,93 +86,88 @@ def _exponentials(logs: Floats, steps: int, relative: bool, weights: Floats) -> 
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _beliefs(
-    lengths: Ints,
-    start: Floats,
-    emission: Floats,
-    entry: Floats,
-    moves: Floats,
-    known: Bools,
-    stay: float,
-    ordered: bool,
-    hindsight: bool,
-    belief: Floats,
-    jumps: Floats,
-) -> None:
-    states, dense, staying = start.shape[1], moves.shape[1] > 0, np.exp(stay)
-    seen, entering = np.empty(emission.shape[1:]), np.empty(emission.shape[1:])
-    jumped = np.zeros(emission.shape[1:])  # the share of `alpha` that has just arrived by a jump
-    mass, beta = np.empty(states), np.empty(states)
-    for c in range(len(lengths)):
-        alpha = belief[c]  # overwritten from the last step back
-        _exponentials(emission[c], lengths[c], True, seen)
-        _exponentials(entry[c], lengths[c], False, entering)
-        _exponentials(start[c : c + 1], 1, True, alpha)
-        for t in range(lengths[c]):
-            before, reached, total = max(t - 1, 0), 0.0, 0.0
-            for i in range(states):
-                mass[i] = alpha[before, i] * known[c, before, i] * (t > 0)
-                reached += 0.0 if ordered else mass[i]
-            for j in range(states):
-                if dense:
-                    reached = 0.0
-                    for i in range(states if entering[t, j] else 0):
-                        reached += mass[i] * moves[c, i, j]
-                elif ordered:
-                    reached += mass[j]
-                jump = reached * entering[t, j]
-                arrived = alpha[before, j] * (staying if t else 1.0) + jump
-                jumped[t, j] = jump / arrived if jump else 0.0
-                alpha[t, j] = arrived * seen[t, j]
-                total += alpha[t, j]
-            for j in range(states):
-                alpha[t, j] = _floored(alpha[t, j] * (1 / total))
+def _beliefs(chains: Chains, hindsight: bool, belief: Floats, jumps: Floats) -> None:
+    """`chains.moves` are already probabilities."""
+    shape = chains.emission.shape[1:]
+    weights = _Weights(np.empty(shape), np.empty(shape), np.zeros(shape))
+    for c in range(len(chains.lengths)):
+        _exponentials(chains.emission[c], chains.lengths[c], True, weights.seen)
+        _exponentials(chains.entry[c], chains.lengths[c], False, weights.entering)
+        _exponentials(chains.start[c : c + 1], 1, True, belief[c])
+        _forward(chains, c, weights, belief[c])
+        _backward(chains, c, weights, hindsight, belief[c], jumps[c])
 
-        beta[:] = 1.0
-        for t in range(lengths[c] - 1, -1, -1):
-            total, jump = 0.0, 0.0
-            for j in range(states):
-                alpha[t, j] *= beta[j] * known[c, t, j]
-                total += alpha[t, j]
-                jump += alpha[t, j] * jumped[t, j]
-            scale = 1 / total if total else 0.0
-            jumps[c, t] = jump * scale
-            for j in range(states):
-                alpha[t, j] *= scale
-            if not hindsight:
-                continue
-            reached, total = 0.0, 0.0
-            for j in range(states):
-                beta[j] *= seen[t, j]
-                mass[j] = beta[j] * entering[t, j]
-                beta[j] *= staying
-                reached += 0.0 if ordered or dense else mass[j]
-            for j in range(states - 1, -1, -1):
-                for i in range(states if dense and mass[j] else 0):
-                    beta[i] += moves[c, i, j] * mass[j]
-                reached += mass[j] if ordered and not dense else 0.0
-                beta[j] += reached
-            for j in range(states):
-                total += beta[j]
-            for j in range(states):
-                beta[j] = _floored(beta[j] * (1 / total))
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _forward(chains: Chains, c: int, weights: _Weights, alpha: Floats) -> None:
+    """Fills in `alpha` and `weights.jumped` for chain `c`. `alpha[0]` comes holding the start."""
+    moves, known, ordered = chains.moves[c], chains.known[c], chains.ordered
+    seen, entering, jumped = weights
+    states, dense, staying = alpha.shape[1], len(moves) > 0, np.exp(chains.stay)
+    mass = np.empty(states)
+    for t in range(chains.lengths[c]):
+        before, reached, total = max(t - 1, 0), 0.0, 0.0
+        for i in range(states):
+            mass[i] = alpha[before, i] * known[before, i] * (t > 0)
+            reached += 0.0 if ordered else mass[i]
+        for j in range(states):
+            if dense:
+                reached = 0.0
+                for i in range(states if entering[t, j] else 0):
+                    reached += mass[i] * moves[i, j]
+            elif ordered:
+                reached += mass[j]
+            jump = reached * entering[t, j]
+            arrived = alpha[before, j] * (staying if t else 1.0) + jump
+            jumped[t, j] = jump / arrived if jump else 0.0
+            alpha[t, j] = arrived * seen[t, j]
+            total += alpha[t, j]
+        for j in range(states):
+            alpha[t, j] = _floored(alpha[t, j] * (1 / total))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _backward(
+    chains: Chains, c: int, weights: _Weights, hindsight: bool, alpha: Floats, jumps: Floats
+) -> None:
+    """Turns `alpha` into the belief, from the last step back. Without hindsight, beta stays 1."""
+    moves, known, ordered = chains.moves[c], chains.known[c], chains.ordered
+    seen, entering, jumped = weights
+    states, dense, staying = alpha.shape[1], len(moves) > 0, np.exp(chains.stay)
+    mass, beta = np.empty(states), np.ones(states)
+    for t in range(chains.lengths[c] - 1, -1, -1):
+        total, jump = 0.0, 0.0
+        for j in range(states):
+            alpha[t, j] *= beta[j] * known[t, j]
+            total += alpha[t, j]
+            jump += alpha[t, j] * jumped[t, j]
+        scale = 1 / total if total else 0.0
+        jumps[t] = jump * scale
+        for j in range(states):
+            alpha[t, j] *= scale
+        if not hindsight:
+            continue
+        reached, total = 0.0, 0.0
+        for j in range(states):
+            beta[j] *= seen[t, j]
+            mass[j] = beta[j] * entering[t, j]
+            beta[j] *= staying
+            reached += 0.0 if ordered or dense else mass[j]
+        for j in range(states - 1, -1, -1):
+            for i in range(states if dense and mass[j] else 0):
+                beta[i] += moves[i, j] * mass[j]
+            reached += mass[j] if ordered and not dense else 0.0
+            beta[j] += reached
+        for j in range(states):
+            total += beta[j]
+        for j in range(states):
+            beta[j] = _floored(beta[j] * (1 / total))
 
 
 @njit(cache=True, nogil=True)
-def _viterbi(
-    lengths: Ints,
-    start: Floats,
-    emission: Floats,
-    entry: Floats,
-    moves: Floats,
-    known: Bools,
-    stay: float,
-    ordered: bool,
-    first: int,
-    path: Ints,
-    ends: Ints,
-    score: Floats,
-) -> None:
+def _viterbi(chains: Chains, first: int, decoded: Decoded) -> None:
+    lengths, start, emission, entry, moves, known, stay, ordered = chains
+    path, ends, score = decoded
     states, dense = start.shape[1], moves.shape[1] > 0
     delta, movable = np.empty(states), np.empty(states)
     back = np.empty((emission.shape[1], states), np.int32)

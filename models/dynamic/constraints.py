@@ -31,7 +31,7 @@ _ALMOST_ONE = 1 - 1e-4
 
 
 @dataclass(frozen=True)
-class Rules:
+class Restrictions:
     """Over a variable's states, of which the first stands for any other value and is left free."""
 
     domain: Domain
@@ -78,7 +78,7 @@ def refuges(domain: Domain) -> list[int]:
     return [count for count in (*edges, *beside) if 0 <= count < 2**62]
 
 
-def compile_rules(domain: Domain, codes: Ints, times: Ints, calendar: Calendar) -> Rules:
+def restrictions_of(domain: Domain, codes: Ints, times: Ints, calendar: Calendar) -> Restrictions:
     """`codes` are the values of the states after the first, and `times` the steps' intervals."""
     barred, pairs, limits = None, [], []
     for rule in domain.constraints:
@@ -98,7 +98,7 @@ def compile_rules(domain: Domain, codes: Ints, times: Ints, calendar: Calendar) 
     for matrix, given in zip(hardness, pairs, strict=True):
         matrix[1:, 1:] = given
         np.fill_diagonal(matrix, 0.0)  # staying put is never hard
-    return Rules(domain, barred, hardness, np.array(limits, np.int64).reshape(-1, 2))
+    return Restrictions(domain, barred, hardness, np.array(limits, np.int64).reshape(-1, 2))
 
 
 def _during(rule: GlobalPath, times: Ints, calendar: Calendar) -> Bools:

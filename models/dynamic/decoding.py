@@ -8,6 +8,8 @@ Those paths can be many. A first search keeps only a few for each state. If it h
 further searches keep all that could still end within a rising bound, and so find the best.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 
@@ -16,11 +18,33 @@ from .chain import Chains
 
 _FEW_PATHS, _MOST_PATHS = 32, 4_000  # for one state at one step
 _MOST_STORED = 30_000_000
+# How far above the least possible cost each further search may go.
 _SLACKS = 0.5 * 1.5 ** np.arange(20)
 
 
 class TooManyPaths(Exception):
     """Exact decoding would need more paths than the limits above."""
+
+
+class _Chain(NamedTuple):
+    """One of `Chains`, without its padding."""
+
+    start: Floats
+    emission: Floats
+    entry: Floats
+    moves: Floats
+    known: Bools
+    stay: float
+
+
+class _Burdens(NamedTuple):
+    times: Ints  # each step's interval
+    hardness: Floats  # constraint, from, to
+    limits: Ints  # rows of (changes, within so many intervals)
+    remembered: int  # the most changes in any limit
+    horizon: int  # the most intervals in any limit
+    changes: int  # that the tightest limit allows, or 0 if there is none
+    within: int  # that limit's intervals
 
 
 def decode_burdened(
@@ -32,18 +56,20 @@ def decode_burdened(
     `hardness` is by constraint, from and to. `limits` are rows of (changes, within intervals).
     """
     steps, states = chains.lengths[row], chains.start.shape[1]
-    emission, entry, moves = chains.emission[row, :steps], chains.entry[row], chains.moves[row]
+    emission, moves = chains.emission[row, :steps], chains.moves[row]
     if not len(moves):
         moves = np.where(np.tri(states, k=-1, dtype=bool) & chains.ordered, -np.inf, 0.0)
+    chain = _Chain(
+        chains.start[row], emission, chains.entry[row], moves, chains.known[row], chains.stay
+    )
     limits = limits[limits[:, 0] < np.minimum(limits[:, 1], steps - 1)]  # the rest cannot bind
-    remembered, horizon = limits.max(0, initial=0)
+    remembered, horizon = limits.max(0, initial=0).tolist()
     changes, within = min(limits.tolist(), key=lambda n: n[0] / n[1], default=(0, 1))
+    burdens = _Burdens(times, hardness, limits, remembered, horizon, changes, within)
 
     def search(ceiling: Floats, width: int) -> tuple[Ints, Ints, float, bool]:
         path, ends = np.full((2, len(times)), -1)
-        chain = chains.start[row], emission, entry, moves, chains.known[row], chains.stay
-        burdens = times, hardness, limits, remembered, horizon
-        return path, ends, *_search(*chain, *burdens, ceiling, within, width, path, ends)
+        return path, ends, *_search(chain, burdens, ceiling, width, path, ends)
 
     unbounded = np.empty((0, 0, 0))
     path, ends, cost, dropped = search(unbounded, _FEW_PATHS)
@@ -51,8 +77,8 @@ def decode_burdened(
         return path, ends
     if steps * states * (changes + 1) > _MOST_STORED:
         raise TooManyPaths
-    hope = _hope(emission, entry, moves, chains.stay, times, changes, within)
-    least = -(chains.start[row] + emission[0] + hope[0, :, 0]).max()
+    hope = _hope(chain, burdens)
+    least = -(chain.start + emission[0] + hope[0, :, 0]).max()
     # The lower the cost that is allowed, the fewer the paths; any path within it holds the best.
     for bound in [*(least + slack for slack in _SLACKS if least + slack < cost), cost + 1e-6]:
         path, ends, found, dropped = search(
@@ -65,13 +91,13 @@ def decode_burdened(
     return path, ends
 
 
-def _hope(
-    emission: Floats, entry: Floats, moves: Floats, stay: float, times: Ints, most: int, within: int
-) -> Floats:
+def _hope(chain: _Chain, burdens: _Burdens) -> Floats:
     """A bound on what a path can still gain, by step, state and changes made in the step's period.
 
-    It ignores hardness, and limits the changes only in fixed periods, or not at all if `most` is 0.
+    It ignores hardness, and limits the changes only in fixed periods.
     """
+    _, emission, entry, moves, _, stay = chain
+    times, most, within = burdens.times, burdens.changes, burdens.within
     hope = np.zeros((*emission.shape, most + 1))
     away = np.where(np.eye(len(moves), dtype=bool), -np.inf, moves)
     for t in range(len(emission) - 1, 0, -1):
@@ -86,23 +112,13 @@ def _hope(
 
 @njit(cache=True, nogil=True)
 def _search(
-    start: Floats,
-    emission: Floats,
-    entry: Floats,
-    moves: Floats,
-    known: Bools,
-    stay: float,
-    times: Ints,
-    hardness: Floats,
-    limits: Ints,
-    remembered: int,
-    horizon: int,
-    ceiling: Floats,
-    within: int,
-    width: int,
-    path: Ints,
-    ends: Ints,
+    chain: _Chain, burdens: _Burdens, ceiling: Floats, width: int, path: Ints, ends: Ints
 ) -> tuple[float, bool]:
+    """Fills in `path` and `ends`. Returns the best path's cost, and whether any path was dropped
+    to keep within `width`. A path whose cost passes the `ceiling` is not followed.
+    """
+    start, emission, entry, moves, known, stay = chain
+    times, hardness, limits, remembered, horizon, _, within = burdens
     # A path is a row: its cost, its hardness under each constraint, the times of its last changes
     # (latest first), its parent and its state. In all but the last two, lower is better.
     changed = 1 + len(hardness)

@@ -42,31 +42,19 @@ def baum_welch(
     `prior` holds pseudo-counts. Training stops once the log-likelihood moves by less than `tol`.
     """
     trained = HMM(*(np.array(part, np.float64, order="C") for part in model))
-    if (
-        not MISSING
-        <= np.min(symbols, initial=0)
-        <= np.max(symbols, initial=0)
-        < trained.emission.shape[1]
-    ):
+    lowest, highest = np.min(symbols, initial=0), np.max(symbols, initial=0)
+    if lowest < MISSING or highest >= trained.emission.shape[1]:
         raise InputError("a symbol has no column in the emission matrix")
     counts = prior or HMM(*map(np.zeros_like, trained))
     history = np.empty(max_iter * (len(symbols) > 0))
-    updates = _train(np.array(symbols, np.int64), *trained, *counts, tol, history)
+    updates = _train(np.array(symbols, np.int64), trained, counts, tol, history)
     return trained, history[:updates]
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _train(
-    symbols: Ints,
-    start: Floats,
-    transition: Floats,
-    emission: Floats,
-    start_prior: Floats,
-    transition_prior: Floats,
-    emission_prior: Floats,
-    tol: float,
-    history: Floats,
-) -> int:
+def _train(symbols: Ints, model: HMM, prior: HMM, tol: float, history: Floats) -> int:
+    """Updates `model` in place, and returns how many updates it made."""
+    start, transition, emission = model
     steps, states = len(symbols), len(start)
     # `seen[t]` is the step's emission, divided by the factor that scales `alpha[t]` to sum to 1.
     alpha, seen = np.empty((steps, states)), np.empty((steps, states))
@@ -89,7 +77,7 @@ def _train(
             if product < 1e-50 or t == steps - 1:  # a logarithm at each step would cost the most
                 history[update], product = history[update] + np.log(product), 1.0
 
-        moved, emitted = transition_prior.copy(), emission_prior.copy()
+        moved, emitted = prior.transition.copy(), prior.emission.copy()
         for i in range(states):
             beta[i] = 1.0
         for back in range(steps):
@@ -108,7 +96,7 @@ def _train(
                 beta[i] = total
 
         for i in range(states):
-            ahead[i] = alpha[0, i] * beta[i] + start_prior[i]
+            ahead[i] = alpha[0, i] * beta[i] + prior.start[i]
             _normalise(moved[i], transition[i])
             _normalise(emitted[i], emission[i])
         _normalise(ahead, start)

@@ -12,8 +12,8 @@ import numpy as np
 from numba import njit
 
 from ...data.arrays import Bools, Floats, Ints
+from .block import VariableBlock
 from .chain import Chains
-from .lattice import VariableBlock
 
 # The priors, and how many steps or units of evidence they are worth.
 _RATE, _ACCURACY, _MISLED, _PRIOR_WEIGHT = 0.02, 0.8, 0.05, 10.0
@@ -39,12 +39,10 @@ def first_fit(block: VariableBlock) -> Fit:
     return Fit(*(np.full((block.shape[0], 1), prior) for prior in (_RATE, _ACCURACY, _MISLED)))
 
 
-def chains(
-    block: VariableBlock, evidence: Floats, fit: Fit, *, hindsight: bool, doubt: bool
-) -> Chains:
-    """The block's chains under one fit. With no `doubt`, no interval is taken for misled."""
+def chains(block: VariableBlock, evidence: Floats, fit: Fit, *, hindsight: bool) -> Chains:
+    """The block's chains under one fit. The paper takes no interval for misled."""
     emission, entry = np.zeros(block.shape), np.empty(block.shape)
-    undoubted = (_UNDOUBTED if hindsight else _UNDOUBTED_THEN) if doubt else 1.0
+    undoubted = (_UNDOUBTED if hindsight else _UNDOUBTED_THEN) if block.weighted else 1.0
     emission.ravel()[block.places] = evidence
     _weigh(block.known, block.open, block.gaps, *fit, undoubted, hindsight, emission, entry)
     start, known = np.zeros(block.values.shape), block.known

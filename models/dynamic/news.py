@@ -12,9 +12,9 @@ import numpy as np
 from numba import njit
 
 from ...data.arrays import Bools, Floats, Ints
+from .block import VariableBlock
 from .chain import Chains
-from .lattice import VariableBlock
-from .timed import Wording
+from .timed import CountWording
 
 _GAIN = 3.0  # for each unit of evidence
 # The weight of a change to a value that has never been reported before, and to one that nobody is
@@ -61,7 +61,9 @@ def chains(block: VariableBlock, evidence: Floats, *, hindsight: bool) -> Chains
     emission = np.zeros(block.shape)
     entry = np.full(block.shape, _UNREPORTED if block.rules else -np.inf)
     entry[:, :, 0] = _UNREPORTED
-    wording = block.wording or Wording._make(np.zeros((len(Wording._fields), len(evidence))))
+    wording = block.wording or CountWording._make(
+        np.zeros((len(CountWording._fields), len(evidence)))
+    )
     counts = np.where(block.open[:, None], block.values, 0)
     closed = np.where(block.sizes == 3, _FLAG, _CATEGORY)
     kinds = np.where(block.open, np.where(block.grows, _TOLL, _COUNT), closed)

@@ -9,7 +9,7 @@ from ...data.arrays import Array, Bools, Floats, Ints
 from ...data.errors import InputError
 from ...data.grouping import lookup, positions
 from ..facts import pair_codes
-from .timed import Domain, TimedReports, Wording
+from .timed import CountWording, Domain, TimedReports
 
 _GRAIN = 2.0**-24
 
@@ -17,16 +17,6 @@ _GRAIN = 2.0**-24
 def exact(weights: Floats) -> Floats:
     """Round to a grid on which sums are exact, so that their order cannot break a tie."""
     return np.rint(weights / _GRAIN) * _GRAIN
-
-
-def distinct_pairs(major: Ints, minor: Ints) -> tuple[Ints, Ints, Ints]:
-    """The distinct pairs in ascending order, as two columns, and each row's place among them."""
-    span = int(minor.max(initial=0)) + 1
-    if span * (int(major.max(initial=0)) + 1) >= 2**63:
-        pairs, place = np.unique(np.column_stack([major, minor]), axis=0, return_inverse=True)
-        return pairs[:, 0], pairs[:, 1], place
-    codes, majors, minors = pair_codes(major, minor)
-    return majors, minors, codes
 
 
 @dataclass(frozen=True)
@@ -37,7 +27,7 @@ class Tally:
     interval: Ints
     moment: Ints  # of each cell
     value: Ints
-    wording: Wording | None  # the weight of the cell's assertions that were put in each way
+    wording: CountWording | None  # the weight of the cell's assertions that were put in each way
     asserted: Floats  # the weight of all its assertions
     cell: Ints  # of each ballot
     source: Ints
@@ -61,11 +51,11 @@ class Tally:
         turned = (weight < 0) & np.isin(variable, binary)
         value, weight = np.where(turned, 1 - value, value), np.where(turned, -weight, weight)
 
-        variable, interval, in_moment = distinct_pairs(variable, reports.interval[kept])
-        moment, value, in_cell = distinct_pairs(in_moment, value)
-        cell, source, in_ballot = distinct_pairs(in_cell, reports.source[kept])
+        in_moment, variable, interval = pair_codes(variable, reports.interval[kept])
+        in_cell, moment, value = pair_codes(in_moment, value)
+        in_ballot, cell, source = pair_codes(in_cell, reports.source[kept])
         asserted = weight.clip(0)
-        wording = reports.wording and Wording._make(
+        wording = reports.wording and CountWording._make(
             np.bincount(in_cell, asserted * way[kept]) for way in reports.wording
         )
         cells = moment, value, wording, np.bincount(in_cell, asserted).astype(float)
@@ -86,7 +76,7 @@ class TrackRecord:
 
     def __init__(self, group: Ints, interval: Ints, given: Floats) -> None:
         """`given` is the weight of what each row said. All weights must be `exact`."""
-        groups, _, self._place = distinct_pairs(group, interval)
+        self._place, groups, _ = pair_codes(group, interval)
         self._group, self._first = group, np.searchsorted(groups, groups)
         self._given = {hindsight: self._total(given, hindsight) for hindsight in (False, True)}
 

@@ -23,7 +23,7 @@ class Calendar(NamedTuple):
         return f"interval {interval} ({self.start + interval * self.step:%Y-%m-%d %H:%M} UTC)"
 
 
-class Wording(NamedTuple):
+class CountWording(NamedTuple):
     """How each report of a count was put."""
 
     may_be_more: Array  # "more than 50", "about 50"
@@ -41,7 +41,7 @@ class TimedReports:
     value: Ints  # an order constraint follows these codes; a count's code is the count
     weight: Floats  # equation 8: from -1, a firm denial of the value, to 1
     source: Ints
-    wording: Wording | None = None
+    wording: CountWording | None = None
     complementary: Sequence[int] | Ints = ()  # the codes of the complementary sources
     intervals: int = 0  # how many there are, if they run on past the last report
     start: datetime = datetime(1970, 1, 1, tzinfo=UTC)  # when interval 0 begins

@@ -20,8 +20,8 @@ from numba import njit
 
 from ...data.arrays import Bools, Floats, Ints
 from ..rounds import iterate
-from . import jumps, steps
-from .model import DynamicModel, Fusion, Hindsight, Work
+from . import estimates, jumps
+from .cadtd_base import BlockTasks, DynamicModel, Fusion, Hindsight
 from .tally import Tally, TrackRecord, exact
 
 # Authorities before any record, and how many reports each is worth.
@@ -40,28 +40,27 @@ class WeightedCADTD(DynamicModel):
 
     saturation: float = 0.25
 
-    _leaders = 3
     _as_in_paper = False
 
     def _fusion(self, tally: Tally) -> Fusion:
         in_news = np.isin(tally.variable, [code for code, d in self._domains.items() if d.in_news])
         return _Weights(tally, self.saturation * np.where(in_news, _IN_NEWS, 1)).fuse
 
-    def _in_hindsight(self, work: Work, fuse: Fusion) -> Hindsight:
+    def _in_hindsight(self, tasks: BlockTasks, fuse: Fusion) -> Hindsight:
         evidence, start = fuse(None, True)
-        fits = [jumps.first_fit(block) for block in work.blocks]
+        fits = [jumps.first_fit(block) for block in tasks.blocks]
 
         def watched(authority: Floats) -> Floats:
             return np.concatenate([authority, *(1 / (1 + fit.rate[:, 0]) for fit in fits)])
 
         def step(_: Floats) -> Floats:
             nonlocal evidence, fits
-            fits, belief = work.update(evidence, fits, hindsight=True, weighted=True)
+            fits, belief = tasks.update(evidence, fits, hindsight=True)
             evidence, authority = fuse(belief, True)
             return watched(authority)
 
         last, convergence = iterate(step, watched(start), max_iter=self.max_iter, tol=self.tol)
-        readings = work.each(steps.read, evidence, fits, hindsight=True, weighted=True)
+        readings = tasks.each(estimates.estimate, evidence, fits, hindsight=True)
         return Hindsight(readings, evidence, last[: len(start)], convergence)
 
 

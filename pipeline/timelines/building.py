@@ -10,7 +10,7 @@ from ...data.errors import InputError
 from ...data.variables import TOLLS, Variable, parse_duration
 from ...deploy.runner import Runner, call_later, share
 from ...models import registry
-from ...models.dynamic.model import DynamicModel
+from ...models.dynamic.cadtd_base import DynamicModel
 from ...models.dynamic.timed import Compute
 from ...scoring.language_model.kinds import Ask
 from ..columns import Columns, rows_of

@@ -12,7 +12,7 @@ from ...data.arrays import Floats, Ints
 from ...data.errors import InputError
 from ...data.grouping import factorize
 from ...data.variables import Variable
-from ...models.dynamic.timed import UNKNOWN, Calendar, Domain, TimedReports, Timelines, Wording
+from ...models.dynamic.timed import UNKNOWN, Calendar, CountWording, Domain, TimedReports, Timelines
 from ...scoring.values.coherence import Vocabulary, Words
 from ...scoring.values.extraction import accumulates
 from ...scoring.values.weighing import ValueReports, Weighed, report_signs, weigh, without_repeats
@@ -21,7 +21,7 @@ from .tables import Rows, flags_turned
 
 if TYPE_CHECKING:
     from ...models.baselines.in_time import BaselineInTime
-    from ...models.dynamic.model import DynamicModel
+    from ...models.dynamic.cadtd_base import DynamicModel
 
 _MOST_ROWS = 20_000_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -127,7 +127,7 @@ class TimelineFitter:
             value=found.value,
             weight=found.weight,
             source=factorize(np.append(outlets, found.source))[0][len(outlets) :],
-            wording=Wording(found.may_be_more, found.may_be_less, rose, fell),
+            wording=CountWording(found.may_be_more, found.may_be_less, rose, fell),
             complementary=np.arange(len(outlets)),
             intervals=intervals,
             start=calendar.start,

@@ -13,8 +13,9 @@ from ...data.arrays import Bools, Ints
 from ...data.grouping import best_in_group, factorize, spans
 from ...data.hashing import hash_strings
 from ...data.variables import Variable, spell
-from ...models.dynamic.tally import distinct_pairs, exact
+from ...models.dynamic.tally import exact
 from ...models.dynamic.timed import UNKNOWN, Calendar, Timelines
+from ...models.facts import pair_codes
 from ...scoring.values.weighing import ValueReports
 from ..columns import Columns
 from ..posts.fetching import shown
@@ -58,8 +59,8 @@ class Rows:
         return pa.table(columns | {"tied": at.tied}, schema=schema.TIMELINE)
 
     def reported(self, found: ValueReports) -> pa.Table:
-        variable, interval, in_moment = distinct_pairs(found.variable, found.interval)
-        moment, value, in_cell = distinct_pairs(in_moment, found.value)
+        in_moment, variable, interval = pair_codes(found.variable, found.interval)
+        in_cell, moment, value = pair_codes(in_moment, found.value)
         columns = {
             **self._keys(variable[moment], interval[moment]),
             "value": self._values(variable[moment], value),
@@ -101,7 +102,7 @@ class Rows:
         }
 
     def _values(self, variable: Ints, value: Ints) -> pa.Array:
-        owners, codes, place = distinct_pairs(variable, value - UNKNOWN)
+        place, owners, codes = pair_codes(variable, value - UNKNOWN)
         texts = [
             None if code == UNKNOWN else self.spelled(owner, code)
             for owner, code in zip(owners.tolist(), (codes + UNKNOWN).tolist(), strict=True)

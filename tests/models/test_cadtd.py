@@ -112,7 +112,7 @@ def test_neither_row_order_nor_sharing_tasks_matters(method, monkeypatch):
     domains = {code: MIXED[3 + code % 3 * (code > 2)] for code in range(6)}
     alone = method().fit(reports, domains, compute).timelines_
     assert set(tasks) == {6}
-    monkeypatch.setattr("truthsift.models.dynamic.lattice._MOST_TASKS", 1)
+    monkeypatch.setattr("truthsift.models.dynamic.layout._MOST_TASKS", 1)
     shuffled = rows_of(reports, np.random.default_rng(0).permutation(len(reports.value)))
     shared = method().fit(shuffled, domains, compute).timelines_
     assert tasks[-1] < 6

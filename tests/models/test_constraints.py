@@ -10,7 +10,7 @@ import pytest
 from truthsift.data.errors import InputError
 from truthsift.data.variables import Frequency, GlobalPath, Order, Plugin, SpatialTemporal
 from truthsift.models.dynamic.chain import Chains
-from truthsift.models.dynamic.lattice import lay_out
+from truthsift.models.dynamic.layout import lay_out
 from truthsift.models.dynamic.tally import Tally
 from truthsift.models.dynamic.timed import Domain, TimedReports
 
@@ -69,7 +69,7 @@ def block_of(rules, east, hours):
     domain = Domain(name="x", labels=VALUES, closed=True, constraints=rules, coordinates=places)
     none = np.zeros(len(hours))
     reports = TimedReports(variable=none, interval=hours, value=none, weight=none + 1, source=none)
-    return lay_out(reports, Tally.of(reports, {}), {0: domain}, leaders=1, dense=False)[0]
+    return lay_out(reports, Tally.of(reports, {}), {0: domain}, as_in_paper=False)[0]
 
 
 @pytest.mark.parametrize("kinds", COMBINATIONS, ids="+".join)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from truthsift.models import WeightedCADTD
-from truthsift.models.dynamic.timed import Domain, TimedReports, Wording
+from truthsift.models.dynamic.timed import CountWording, Domain, TimedReports
 
 TOLL = Domain(name="toll", in_news=True, grows=True)
 MISSING = Domain(name="missing", in_news=True)
@@ -24,7 +24,7 @@ def follow(*hours, domain=TOLL):
         value=value,
         weight=np.full(len(rows), 0.8),
         source=np.arange(len(rows)),
-        wording=Wording(*(np.array(ways) == way for way in WAYS.values())),
+        wording=CountWording(*(np.array(ways) == way for way in WAYS.values())),
     )
     return WeightedCADTD().fit(reports, {0: domain}).timelines_
 

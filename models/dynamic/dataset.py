@@ -8,13 +8,14 @@ import xarray
 from ...data.arrays import Floats
 from ...data.errors import InputError
 from ...data.variables import spell
-from .tally import Tally, distinct_pairs
+from ..facts import pair_codes
+from .tally import Tally
 from .timed import UNKNOWN, Domain, TimedReports, Timelines
 
 MOST_CELLS = 50_000_000
 
 
-def labelled(
+def model_dataset(
     reports: TimedReports,
     domains: Mapping[int, Domain],
     tally: Tally,
@@ -27,7 +28,7 @@ def labelled(
     own = [domains.get(code, Domain(name=str(code))) for code in codes.tolist()]
     cells = np.flatnonzero(np.isin(tally.variable[tally.moment], codes))
     row = np.searchsorted(codes, tally.variable[tally.moment[cells]])
-    owners, values, pair = distinct_pairs(row, tally.value[cells])
+    pair, owners, values = pair_codes(row, tally.value[cells])
     spelled = [
         spell(own[r].label(v)) for r, v in zip(owners.tolist(), values.tolist(), strict=True)
     ]

@@ -11,8 +11,10 @@ from ...data.arrays import Floats
 from ..method import Method, Truths
 from ..observations import Observations
 from ..rounds import Convergence
-from . import jumps, steps
-from .lattice import VariableBlock, lay_out
+from . import estimates, jumps
+from .block import VariableBlock
+from .estimates import BlockEstimates
+from .layout import lay_out
 from .tally import Tally
 from .timed import UNKNOWN, Compute, Domain, Knowledge, TimedReports, Timelines
 
@@ -20,28 +22,23 @@ if TYPE_CHECKING:
     import xarray
 
 
-def in_turn(tasks: Sequence[Callable[[], Any]]) -> list[Any]:
-    return [task() for task in tasks]
-
-
 @dataclass(frozen=True)
-class Work:
+class BlockTasks:
     """The reports, laid out, and a way to run a function on every block."""
 
     tally: Tally
     blocks: list[VariableBlock]
-    compute: Compute
+    compute: Compute | None
 
     def each(
         self, function: Callable[..., Any], evidence: Floats, *more: Iterable[Any], **shared: Any
     ) -> Sequence[Any]:
         """`function(block, its evidence, its item of each of more, **shared)` for each block."""
-        return self.compute(
-            [
-                partial(function, block, evidence[block.cells], *own, **shared)
-                for block, *own in zip(self.blocks, *more, strict=True)
-            ]
-        )
+        tasks = [
+            partial(function, block, evidence[block.cells], *own, **shared)
+            for block, *own in zip(self.blocks, *more, strict=True)
+        ]
+        return self.compute(tasks) if self.compute else [task() for task in tasks]
 
     def gather(self, parts: Iterable[Floats]) -> Floats:
         """One number for each cell, from one array for each block."""
@@ -51,14 +48,14 @@ class Work:
         return of_cells
 
     def update(
-        self, evidence: Floats, fits: Iterable[jumps.Fit], **how: bool
+        self, evidence: Floats, fits: Iterable[jumps.Fit], *, hindsight: bool
     ) -> tuple[list[jumps.Fit], Floats]:
-        results = self.each(steps.update, evidence, fits, **how)
+        results = self.each(estimates.update, evidence, fits, hindsight=hindsight)
         return [fit for fit, _ in results], self.gather(belief for _, belief in results)
 
 
 class Hindsight(NamedTuple):
-    readings: Sequence[steps.Reading]  # of each block
+    readings: Sequence[BlockEstimates]  # of each block
     evidence: Floats  # in each cell
     authority: Floats  # of each ballot's source
     convergence: Convergence
@@ -86,7 +83,6 @@ class DynamicModel(Method):
     known: Knowledge = field(default_factory=Knowledge)
 
     limits: ClassVar = {"max_iter": (1, np.inf), "saturation": (0.001, np.inf)}
-    _leaders: ClassVar[int]  # how many of an interval's values become states
     _as_in_paper: ClassVar[bool]
 
     def fit(
@@ -105,13 +101,12 @@ class DynamicModel(Method):
         return self
 
     def estimate(self, observations: Observations) -> Truths:
+        weight = observations.weight
         reports = TimedReports(
             variable=observations.object,
             interval=observations.cell_interval[observations.cell],
             value=observations.value,
-            weight=np.ones(len(observations))
-            if observations.weight is None
-            else observations.weight,
+            weight=np.ones(len(observations)) if weight is None else weight,
             source=observations.source,
             complementary=self.known.complementary,
             start=self.known.calendar.start,
@@ -128,10 +123,10 @@ class DynamicModel(Method):
 
     def to_xarray(self, variables: Sequence[int] | None = None) -> "xarray.Dataset":
         """The evidence and results of some or all variables, as variable x time x value."""
-        from .labelled import labelled
+        from .dataset import model_dataset
 
         by_cell = {"evidence": self._evidence, "belief": self._belief}
-        return labelled(
+        return model_dataset(
             self._reports, self._domains, self._tally, by_cell, self.timelines_, variables
         )
 
@@ -141,12 +136,12 @@ class DynamicModel(Method):
         self.check()
         self._reports, self._domains = reports, domains
         tally = Tally.of(reports, domains)
-        blocks = lay_out(reports, tally, domains, leaders=self._leaders, dense=self._as_in_paper)
-        work, fuse = Work(tally, blocks, compute or in_turn), self._fusion(tally)
-        now, self._evidence, authority, self.convergence_ = self._in_hindsight(work, fuse)
-        self.timelines_ = _timelines(blocks, now, self._as_known_then(work, fuse))
+        blocks = lay_out(reports, tally, domains, as_in_paper=self._as_in_paper)
+        tasks, fuse = BlockTasks(tally, blocks, compute), self._fusion(tally)
+        now, self._evidence, authority, self.convergence_ = self._in_hindsight(tasks, fuse)
+        self.timelines_ = _timelines(blocks, now, self._as_known_then(tasks, fuse))
 
-        self._tally, self._belief = tally, work.gather(reading.cell_belief for reading in now)
+        self._tally, self._belief = tally, tasks.gather(reading.cell_belief for reading in now)
         ballots = np.bincount(tally.source, minlength=reports.source.max(initial=-1) + 1)
         with np.errstate(invalid="ignore"):
             self.authority_ = np.bincount(tally.source, authority, len(ballots)) / ballots
@@ -157,21 +152,22 @@ class DynamicModel(Method):
         """Equations 10 and 11."""
         raise NotImplementedError
 
-    def _in_hindsight(self, work: Work, fuse: Fusion) -> Hindsight:
+    def _in_hindsight(self, tasks: BlockTasks, fuse: Fusion) -> Hindsight:
         """Algorithm 2."""
         raise NotImplementedError
 
-    def _as_known_then(self, work: Work, fuse: Fusion) -> Sequence[steps.Reading]:
+    def _as_known_then(self, tasks: BlockTasks, fuse: Fusion) -> Sequence[BlockEstimates]:
         """One round of Algorithm 2, in which each step learns only from those before it. A test of
         convergence would let later reports change earlier estimates.
         """
-        how = {"hindsight": False, "weighted": not self._as_in_paper}
-        fits, belief = work.update(fuse(None, False)[0], map(jumps.first_fit, work.blocks), **how)
-        return work.each(steps.read, fuse(belief, False)[0], fits, **how)
+        evidence, _ = fuse(None, False)
+        fits, belief = tasks.update(evidence, map(jumps.first_fit, tasks.blocks), hindsight=False)
+        evidence, _ = fuse(belief, False)
+        return tasks.each(estimates.estimate, evidence, fits, hindsight=False)
 
 
 def _timelines(
-    blocks: Sequence[VariableBlock], now: Sequence[steps.Reading], then: Sequence[steps.Reading]
+    blocks: Sequence[VariableBlock], now: Sequence[BlockEstimates], then: Sequence[BlockEstimates]
 ) -> Timelines:
     def column(parts: Iterable[Any]) -> Any:
         real = (part[block.steps] for block, part in zip(blocks, parts, strict=True))

@@ -1,139 +1,28 @@
-"""Each variable's steps and states, stacked into blocks of variable x step x state.
+"""Finds each variable's steps and states, and stacks the variables into blocks.
 
-A block is one task. It holds one variable, unless there are so many that tasks must be shared.
-State 0 of every variable stands for any value that is not among its other states.
+A block holds one variable, unless there are so many that tasks must be shared.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from ...data.arrays import Array, Bools, Floats, Ints
+from ...data.arrays import Array, Bools, Ints
 from ...data.errors import InputError
 from ...data.grouping import best_in_group
+from ..facts import pair_codes
 from . import constraints
-from .chain import Chains, viterbi
-from .decoding import TooManyPaths, decode_burdened
-from .tally import Tally, distinct_pairs
-from .timed import UNKNOWN, Calendar, Domain, TimedReports, Wording
+from .block import NEVER, VariableBlock
+from .tally import Tally
+from .timed import UNKNOWN, CountWording, Domain, TimedReports
 
 MOST_CELLS = 16_000_000  # steps x states of one variable
 MOST_PAIRS = 400_000_000  # steps x states x states, where each pair of values has its own weight
 MOST_STEPS = 30_000_000  # of all variables together
 _MOST_TASKS = 256
-_MOST_TIED = 4
-_LONGEST_GAP = 12  # a longer silence makes a change no likelier
+_LEADERS = 3  # of an interval's values become states; in the paper only the winner can be observed
+_MOST_TIED = 4  # if more values tie for the lead, none leads
 _BLOCK_CELLS = 250_000
-_NEVER = np.iinfo(np.int64).max
-
-
-@dataclass(frozen=True)
-class VariableBlock:
-    variables: Ints
-    lengths: Ints  # steps of each variable
-    sizes: Ints  # states of each variable
-    times: Ints  # variable, step: the interval
-    values: Ints  # variable, state: the value's code, in the order of an order constraint
-    born: Ints  # variable, state: the interval from which the value is a candidate
-    cells: Ints  # the tally's cells that belong to a state here
-    places: Ints  # their flat positions in variable x step x state
-    ordered: bool
-    paired: bool
-    in_news: bool
-    grows: Bools  # by variable
-    wording: Wording | None  # by cell, as in the tally
-    asserted: Floats
-    rules: dict[int, constraints.Rules]  # by row
-    calendar: Calendar
-
-    @property
-    def shape(self) -> tuple[int, int, int]:
-        return len(self.variables), self.times.shape[1], self.values.shape[1]
-
-    @property
-    def steps(self) -> Bools:
-        """Variable, step: which are not padding."""
-        return np.arange(self.shape[1]) < self.lengths[:, None]
-
-    @property
-    def open(self) -> Bools:
-        """Which variables may have a value that is none of their states."""
-        return self.born[:, 0] != _NEVER
-
-    @cached_property
-    def gaps(self) -> Ints:
-        """Variable, step: the intervals since the step before."""
-        return np.diff(self.times, prepend=self.times[:, :1]).clip(1, _LONGEST_GAP)
-
-    @cached_property
-    def cell_step(self) -> Ints:
-        """Each cell's flat position in variable x step."""
-        return self.places // self.shape[2]
-
-    @cached_property
-    def known(self) -> Bools:
-        """Variable, step, state: which values are candidates by then."""
-        return self.born[:, None, :] <= self.times[:, :, None]
-
-    def spread(self, of_cells: Floats) -> Floats:
-        grid = np.zeros(self.shape)
-        grid.ravel()[self.places] = of_cells
-        return grid
-
-    def constrain(self, chains: Chains, *, discount: bool) -> Chains:
-        """Apply, in place, what can be said of single steps. `discount` makes hard moves rarer."""
-        variables, _, states = self.shape
-        absent = np.arange(states) >= self.sizes[:, None]
-        absent[:, 0] = ~self.open
-        np.copyto(chains.emission, -np.inf, where=absent[:, None, :])
-        moves = np.zeros((variables, states, states)) if self.paired else chains.moves[:, :0, :0]
-        moves = chains.moves if chains.moves.size else np.ascontiguousarray(moves)
-        if self.ordered and moves.size:
-            moves[:, np.tri(states, k=-1, dtype=bool)] = -np.inf
-        for row, rules in self.rules.items():
-            size = self.sizes[row]
-            if rules.barred is not None:
-                chains.emission[row, : self.lengths[row], :size][rules.barred] = -np.inf
-            for hardness in rules.hardness:
-                with np.errstate(divide="ignore"):
-                    moves[row, :size, :size] += np.log1p(-(hardness if discount else hardness // 1))
-        return chains._replace(moves=moves, ordered=self.ordered)
-
-    def decode(self, chains: Chains, *, hindsight: bool) -> Ints:
-        """The state at each step: on the best feasible path, or at the end of the best so far."""
-        if hindsight:
-            chains.emission[:, :, 0] = -np.inf
-        decoded = viterbi(chains, first=1)
-        for row, rules in self.rules.items():
-            if rules.burdensome:
-                decoded.path[row], decoded.ends[row] = self._burdened(chains, row, hindsight)
-            if hindsight and decoded.path[row, 0] < 0 and self.sizes[row] > 1:
-                stuck = int(self.times[row, np.argmax(decoded.ends[row] < 0)])
-                raise rules.refusal(
-                    f"no value satisfies them in {self.calendar.describe(stuck)}; loosen one"
-                )
-        return np.maximum(decoded.path if hindsight else decoded.ends, 0)
-
-    def _burdened(self, chains: Chains, row: int, hindsight: bool) -> tuple[Ints, Ints]:
-        rules, padding = self.rules[row], (0, self.shape[2] - self.sizes[row])
-        hardness = np.pad(rules.hardness, ((0, 0), padding, padding))
-        try:
-            return decode_burdened(
-                chains, row, self.times[row], hardness, rules.limits, hindsight=hindsight
-            )
-        except TooManyPaths:
-            raise rules.refusal(
-                "too many paths compete to decode exactly; allow fewer changes in a shorter "
-                "time, or use a longer interval"
-            ) from None
-
-    def codes(self, states: Ints) -> Ints:
-        """The value of the state at each step; UNKNOWN where only a constraint put it there."""
-        values, born = (np.take_along_axis(part, states, 1) for part in (self.values, self.born))
-        constrained = self.ordered | self.in_news | np.isin(np.arange(len(values)), [*self.rules])
-        return np.where(constrained[:, None] & (born > self.times), UNKNOWN, values)
 
 
 def lay_out(
@@ -141,11 +30,10 @@ def lay_out(
     tally: Tally,
     domains: Mapping[int, Domain],
     *,
-    leaders: int,
-    dense: bool,
+    as_in_paper: bool,
 ) -> list[VariableBlock]:
-    """A value becomes a state once it is among an interval's `leaders`, or a complementary source
-    asserts it. `dense` keeps silent intervals as steps, and plans for a weight for every move.
+    """A value becomes a state once it is among an interval's leaders, or a complementary source
+    asserts it. The paper keeps silent intervals as steps, and has a weight for every move.
     """
     variables, of_moment = np.unique(tally.variable, return_inverse=True)
     declared = {
@@ -159,9 +47,10 @@ def lay_out(
         timed[row] = constraints.needs_every_interval(domain)
         in_news[row], grows[row] = domain.in_news, domain.grows
 
-    lengths, times, moment_step = _steps(tally, of_moment, timed, dense, reports.intervals)
+    leaders = 1 if as_in_paper else _LEADERS
+    lengths, times, moment_step = _steps(tally, of_moment, timed, as_in_paper, reports.intervals)
     sizes, values, born, cell_state = _states(tally, of_moment, declared, falling, leaders)
-    costly = paired | dense
+    costly = paired | as_in_paper
     costly[[r for r, d in declared.items() if constraints.has_limits(d)]] = True
     cost = np.maximum(lengths, sizes * in_news) * sizes.astype(float)
     for row in np.flatnonzero((cost > MOST_CELLS) | costly & (cost * sizes > MOST_PAIRS))[:1]:
@@ -171,7 +60,8 @@ def lay_out(
             "intervals, more than can be decoded; use a longer interval or a shorter time window"
         )
 
-    groups = _groups(lengths, sizes, ordered + 2 * paired + 4 * in_news, paired | dense | in_news)
+    kind = ordered + 2 * paired + 4 * in_news
+    groups = _groups(lengths, sizes, kind, paired | as_in_paper | in_news)
     group_of, row_of = np.empty((2, len(variables)), np.int64)
     for index, members in enumerate(groups):
         group_of[members], row_of[members] = index, np.arange(len(members))
@@ -188,7 +78,7 @@ def lay_out(
         own_values = _padded(values, state_starts[members], sizes[members], UNKNOWN)
         step = row_of[of_cell[own]] * own_times.shape[1] + moment_step[tally.moment[own]]
         rules = {
-            row: constraints.compile_rules(
+            row: constraints.restrictions_of(
                 declared[member],
                 own_values[row, 1 : sizes[member]],
                 own_times[row, : lengths[member]],
@@ -204,14 +94,15 @@ def lay_out(
                 sizes=sizes[members],
                 times=own_times,
                 values=own_values,
-                born=_padded(born, state_starts[members], sizes[members], _NEVER),
+                born=_padded(born, state_starts[members], sizes[members], NEVER),
                 cells=own,
                 places=step * own_values.shape[1] + cell_state[own],
                 ordered=bool(ordered[members[0]]),
                 paired=bool(paired[members[0]]),
                 in_news=bool(in_news[members[0]]),
+                weighted=not as_in_paper,
                 grows=grows[members],
-                wording=tally.wording and Wording._make(way[own] for way in tally.wording),
+                wording=tally.wording and CountWording._make(way[own] for way in tally.wording),
                 asserted=tally.asserted[own],
                 rules=rules,
                 calendar=reports.calendar,
@@ -251,7 +142,6 @@ def _states(
     """How many states each variable has, their values and births end to end, each cell's state."""
     crowd = tally.by_cell(np.where(tally.complementary, 0.0, tally.weight))
     best = best_in_group(tally.moment, crowd, len(of_moment), leaders)
-    # Values that tie for the lead are all states, unless so many tie that none leads.
     chosen = crowd == crowd[best[tally.moment, 0]]
     chosen &= tally.by_moment(chosen) <= _MOST_TIED
     chosen[best[best >= 0]] = True
@@ -262,15 +152,15 @@ def _states(
     given = []  # (row, value, birth)
     for row, domain in declared.items():
         if domain.closed and domain.labels is not None:
-            other_born[row] = _NEVER
+            other_born[row] = NEVER
             given += [(row, code, 0) for code in range(len(domain.labels))]
-        given += [(row, count, _NEVER) for count in constraints.refuges(domain)]
+        given += [(row, count, NEVER) for count in constraints.refuges(domain)]
     rows, codes, births = np.array(given, np.int64).reshape(-1, 3).T
-    owner, value, place = distinct_pairs(
+    place, owner, value = pair_codes(
         np.append(of_moment[tally.moment], rows), np.append(tally.value, codes)
     )
     wanted = np.append(chosen, np.ones(len(rows), bool))
-    born = np.full(len(value), _NEVER)
+    born = np.full(len(value), NEVER)
     np.minimum.at(born, place[wanted], np.append(tally.interval[tally.moment], births)[wanted])
     kept = np.unique(place[wanted])
 

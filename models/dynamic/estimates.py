@@ -6,14 +6,14 @@ import numpy as np
 
 from ...data.arrays import Bools, Floats, Ints
 from . import jumps, news
+from .block import VariableBlock
 from .chain import Chains, beliefs
-from .lattice import VariableBlock
 
 _MUCH_LIKELIER = 2.0
 _SAME = 1e-6  # beliefs as near as this are tied
 
 
-class Reading(NamedTuple):
+class BlockEstimates(NamedTuple):
     """A block's estimates, by variable and step, and the belief in each of its cells."""
 
     value: Ints
@@ -23,32 +23,29 @@ class Reading(NamedTuple):
 
 
 def update(
-    block: VariableBlock, evidence: Floats, fit: jumps.Fit, *, hindsight: bool, weighted: bool
+    block: VariableBlock, evidence: Floats, fit: jumps.Fit, hindsight: bool
 ) -> tuple[jumps.Fit, Floats]:
     """One round of Baum-Welch: the next fit, and the belief in each cell under this one."""
-    belief, jumped = beliefs(
-        _chains(block, evidence, fit, hindsight, weighted), hindsight=hindsight
-    )
+    belief, jumped = beliefs(_chains(block, evidence, fit, hindsight), hindsight=hindsight)
     cell_belief = belief.ravel()[block.places]
-    if not (weighted and block.in_news):  # posts are too few and too alike to fit a rate on
+    if not block.follows_news:  # posts are too few and too alike to fit a rate on
         fit = jumps.refit(block, evidence, fit, cell_belief, jumped, hindsight=hindsight)
     return fit, cell_belief
 
 
-def read(
-    block: VariableBlock, evidence: Floats, fit: jumps.Fit, *, hindsight: bool, weighted: bool
-) -> Reading:
-    chains = _chains(block, evidence, fit, hindsight, weighted)
-    return decode(block, chains, hindsight=hindsight, misread=weighted and block.in_news)
+def estimate(
+    block: VariableBlock, evidence: Floats, fit: jumps.Fit, hindsight: bool
+) -> BlockEstimates:
+    return decoded(block, _chains(block, evidence, fit, hindsight), hindsight=hindsight)
 
 
-def decode(
-    block: VariableBlock, chains: Chains, *, hindsight: bool, misread: bool = False
-) -> Reading:
-    """Algorithm 1. With `misread`, the probabilities allow for misread posts."""
+def decoded(block: VariableBlock, chains: Chains, *, hindsight: bool) -> BlockEstimates:
+    """Algorithm 1, and the probability of each value on its path."""
     belief, _ = beliefs(chains, hindsight=hindsight)
     states = block.decode(chains, hindsight=hindsight)
-    if misread and not (hindsight or block.rules):  # many paths can agree on the present value
+    if block.follows_news and not (
+        hindsight or block.rules
+    ):  # many paths can agree on the present value
         likeliest = belief[:, :, 1:].max(2, initial=0)
         chosen = np.take_along_axis(belief, states[:, :, None], 2)[:, :, 0]
         states = np.where(likeliest > _MUCH_LIKELIER * chosen, belief.argmax(2), states)
@@ -59,17 +56,14 @@ def decode(
     if hindsight:
         open_ = probability < 0.5 + _SAME
         tied[open_] = (np.abs(belief[open_][:, 1:] - probability[open_, None]) < _SAME).sum(1) > 1
-    if misread:
+    if block.follows_news:
         probability = probability * news.reading_accuracy(block, states, hindsight=hindsight)
-    return Reading(block.codes(states), probability, tied, belief.ravel()[block.places])
+    return BlockEstimates(block.codes(states), probability, tied, belief.ravel()[block.places])
 
 
-def _chains(
-    block: VariableBlock, evidence: Floats, fit: jumps.Fit, hindsight: bool, weighted: bool
-) -> Chains:
-    """Unless `weighted`, the evidence is the paper's one symbol for each interval."""
-    if weighted and block.in_news:
+def _chains(block: VariableBlock, evidence: Floats, fit: jumps.Fit, hindsight: bool) -> Chains:
+    if block.follows_news:
         chains = news.chains(block, evidence, hindsight=hindsight)
     else:
-        chains = jumps.chains(block, evidence, fit, hindsight=hindsight, doubt=weighted)
-    return block.constrain(chains, discount=weighted)
+        chains = jumps.chains(block, evidence, fit, hindsight=hindsight)
+    return block.constrain(chains, discount=block.weighted)

@@ -6,10 +6,12 @@ import pyarrow as pa
 import xarray
 
 from ...data.errors import InputError
-from ...models.dynamic.labelled import MOST_CELLS
+from ...models.dynamic.dataset import MOST_CELLS
 
 
-def labelled(timeline: pa.Table, reported: pa.Table, names: Sequence[str] | None) -> xarray.Dataset:
+def timeline_dataset(
+    timeline: pa.Table, reported: pa.Table, names: Sequence[str] | None
+) -> xarray.Dataset:
     """Variables share one axis of values, as text. What was not reported in an interval is NaN."""
     followed = timeline["variable"].unique().to_pylist()
     names = followed if names is None else [names] if isinstance(names, str) else list(names)
