@@ -9,7 +9,6 @@ from . import jumps, news
 from .block import VariableBlock
 from .chain import Chains, beliefs
 
-_MUCH_LIKELIER = 2.0
 _SAME = 1e-6  # beliefs as near as this are tied
 
 
@@ -43,12 +42,6 @@ def decoded(block: VariableBlock, chains: Chains, *, hindsight: bool) -> BlockEs
     """Algorithm 1, and the probability of each value on its path."""
     belief, _ = beliefs(chains, hindsight=hindsight)
     states = block.decode(chains, hindsight=hindsight)
-    if block.follows_news and not (
-        hindsight or block.rules
-    ):  # many paths can agree on the present value
-        likeliest = belief[:, :, 1:].max(2, initial=0)
-        chosen = np.take_along_axis(belief, states[:, :, None], 2)[:, :, 0]
-        states = np.where(likeliest > _MUCH_LIKELIER * chosen, belief.argmax(2), states)
     if hindsight and block.ordered:  # no report so far fits the order, so all of them were noise
         states[belief[:, :, 0] > 0.5] = 0
     probability = np.take_along_axis(belief, states[:, :, None], 2)[:, :, 0]

@@ -2,8 +2,7 @@
 
 At each step a variable keeps its value or jumps to another. Each unit of evidence names the true
 value with some accuracy, unless a false story has taken in the whole interval. Baum-Welch fits the
-rate of jumps, the accuracy and the share of misled intervals: in hindsight from all steps,
-otherwise from those before each one.
+rate of jumps and the accuracy: in hindsight from all steps, otherwise from those before each one.
 """
 
 from typing import NamedTuple
@@ -16,15 +15,13 @@ from .block import VariableBlock
 from .chain import Chains
 
 # The priors, and how many steps or units of evidence they are worth.
-_RATE, _ACCURACY, _MISLED, _PRIOR_WEIGHT = 0.02, 0.8, 0.05, 10.0
+_RATE, _ACCURACY, _PRIOR_WEIGHT = 0.02, 0.8, 10.0
 _ACCURACY_RANGE = 0.6, 0.99  # above a half, so that a state always means its own value
-_MOST_MISLED = 0.3
+_MISLED = 0.05  # the share of intervals that a false story takes in
+_UNDOUBTED = 0.2  # the share of the evidence that escapes that doubt, so that volume still counts
 _RIVALS = 32  # the wrong values that are in play at once, however many are possible
 _UNREPORTED = 0.1  # a jump is this much rarer to a value that nobody is reporting
 _UNSOUGHT = 1e-6  # breaks ties against values that nobody has put forward
-# The share of the evidence that escapes the doubt of a false story. Without hindsight there is no
-# waiting to see whether a story lasts, so its weight must count for more.
-_UNDOUBTED, _UNDOUBTED_THEN = 0.03, 0.2
 
 
 class Fit(NamedTuple):
@@ -32,19 +29,18 @@ class Fit(NamedTuple):
 
     rate: Floats  # the odds of a jump in one interval
     accuracy: Floats
-    misled: Floats  # the share of intervals whose leading value is false
 
 
 def first_fit(block: VariableBlock) -> Fit:
-    return Fit(*(np.full((block.shape[0], 1), prior) for prior in (_RATE, _ACCURACY, _MISLED)))
+    return Fit(*(np.full((block.shape[0], 1), prior) for prior in (_RATE, _ACCURACY)))
 
 
 def chains(block: VariableBlock, evidence: Floats, fit: Fit, *, hindsight: bool) -> Chains:
     """The block's chains under one fit. The paper takes no interval for misled."""
     emission, entry = np.zeros(block.shape), np.empty(block.shape)
-    undoubted = (_UNDOUBTED if hindsight else _UNDOUBTED_THEN) if block.weighted else 1.0
+    undoubted = _UNDOUBTED if block.weighted else 1.0
     emission.ravel()[block.places] = evidence
-    _weigh(block.known, block.open, block.gaps, *fit, undoubted, hindsight, emission, entry)
+    _weigh(block.known, block.open, block.gaps, fit, undoubted, hindsight, emission, entry)
     start, known = np.zeros(block.values.shape), block.known
     if hindsight:
         if block.ordered:  # a value that is first reported later has to be reached
@@ -79,15 +75,10 @@ def refit(
 
     # Evidence for a value that is not yet a candidate is left out, as it would have been then.
     support = np.maximum(evidence, 0) * block.known.ravel()[block.places]
-    highest, believed = np.zeros((2, jumps.size))
-    np.maximum.at(highest, block.cell_step, support)
-    np.maximum.at(believed, block.cell_step, belief * (support == highest[block.cell_step]))
-    led = (highest > 0).reshape(jumps.shape) * 1.0
     gaps = block.gaps * block.steps
     return Fit(
         share(jumps, gaps / (1 + fit.rate * gaps), _RATE),
         share(by_step(support * belief), by_step(support), _ACCURACY).clip(*_ACCURACY_RANGE),
-        share(led * (1 - believed.reshape(jumps.shape)), led, _MISLED).clip(max=_MOST_MISLED),
     )
 
 
@@ -96,16 +87,14 @@ def _weigh(
     known: Bools,
     is_open: Bools,
     gaps: Ints,
-    rate: Floats,
-    accuracy: Floats,
-    misled: Floats,
+    fit: Fit,
     undoubted: float,
     hindsight: bool,
     emission: Floats,
     entry: Floats,
 ) -> None:
     """Turns `emission` from evidence into log-likelihoods, and fills in `entry`."""
-    variables, steps, states = emission.shape
+    (variables, steps, states), (rate, accuracy) = emission.shape, fit
     for c in range(variables):
         was, gain, most, to_reported, to_other = (0, 0, 0), 0.0, 0.0, 0.0, 0.0
         for t in range(steps):
@@ -120,7 +109,7 @@ def _weigh(
                 was = candidates, step, gaps[c, t]
                 gain = np.log(rivals * accuracy[c, step] / (1 - accuracy[c, step]))
                 # However loud an interval is, it may be misled.
-                most = np.log(rivals * (1 - misled[c, step]) / misled[c, step])
+                most = np.log(rivals * (1 - _MISLED) / _MISLED)
                 to_reported = np.log(rate[c, step] * gaps[c, t] / (rivals + 1))
             excess = max(gain * best - most, 0.0)
             for j in range(states):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from ...data.arrays import Bools, Floats, Ints
+from ...data.arrays import Array, Bools, Floats, Ints
 from .block import VariableBlock
 from .chain import Chains
 from .timed import CountWording
@@ -22,25 +22,30 @@ _GAIN = 3.0  # for each unit of evidence
 _CHANGE, _UNREPORTED = -1.2, -10.0
 _ROSE, _FELL = 1.0, 5.0
 _CLEAR_FALL, _CLEAR_RISE = 0.2, 0.6  # the weight of reports that makes a revision half certain
-# A count's change also costs the logarithm of its ratio, up to `_FARTHEST`. A toll's fall costs
-# that `_TOLL_FALL` times, and a second change. To compare counts, `_SMALL` is added to both, since
-# from 1 to 2 is no great leap.
-_FARTHEST, _TOLL_FALL, _SMALL = 2.5, 1.5, 3.0
-_LEAP = 3.0  # how much faster a rise's cost grows beyond that, since it is seldom of the same event
+# A count's change also costs the logarithm of its ratio, and a toll's fall costs a second change.
+_SMALL = 3.0  # added to both counts, since from 1 to 2 is no great leap
 # How far a report supports another value: one that has overtaken it; and one that has replaced it
 # outright, is within its rounding, or has it as a part.
 _OVERTAKEN, _REPLACED = 0.7, 0.95
-_ROUNDING, _PART = 1.2, 3.0  # as ratios
+_ROUNDING = 1.2  # the ratio within which "about 50" may mean another count
+_PART = 3.0  # the ratio from which a lower toll may be a part of a higher one
 _ATTESTED = 3.0  # the weight of reports with which a value has half overtaken another
 # The chance that a value is wrong because posts were misread: what is left however many report it,
 # and what is added when hardly any do.
 _MISREAD, _MISREAD_ALONE = 0.04, 0.3
 
 _COUNT, _TOLL, _FLAG, _CATEGORY = range(4)
-# A value's past: its evidence and the mean step of that; the step at which it was first reported,
-# or first called a revision; and the weight of the reports that the count had reached it, risen to
-# it and fallen to it.
-_EVIDENCE, _MEAN_STEP, _ANNOUNCED, _REACHED, _RISES, _FALLS, _FIELDS = range(7)
+# What has been heard of a value so far.
+_PAST = np.dtype(
+    [
+        ("evidence", float),
+        ("mean_step", float),  # of that evidence
+        ("announced", float),  # the step at which it was first reported, or first called a revision
+        ("reached", float),  # the weight of the reports that the count had reached it
+        ("rises", float),  # and that it had risen to it
+        ("falls", float),  # and that it had fallen to it
+    ]
+)
 
 
 class _Cells(NamedTuple):
@@ -86,9 +91,7 @@ def reading_accuracy(block: VariableBlock, states: Ints, *, hindsight: bool) -> 
 def _moves(counts: Ints, grows: Bools) -> Floats:
     size = np.log(counts.clip(0) + _SMALL)
     rise = size[:, None, :] - size[:, :, None]
-    cost = np.abs(rise).clip(max=_FARTHEST)
-    leap = _LEAP * (rise - _FARTHEST).clip(0)
-    moves = np.where(grows & (rise < 0), _CHANGE - _TOLL_FALL * cost, -cost - leap)
+    moves = _CHANGE * (grows & (rise < 0)) - np.abs(rise)
     moves[:, 0] = moves[:, :, 0] = 0  # state 0 has no size
     return np.where(np.eye(counts.shape[1], dtype=bool), -np.inf, moves)
 
@@ -97,7 +100,7 @@ def _moves(counts: Ints, grows: Bools) -> Floats:
 def _weigh(cells: _Cells, kinds: Ints, counts: Ints, explained: Floats, entry: Floats) -> None:
     """Fills in, by step, the evidence that each state explains and the weight of moving to it."""
     _, steps, states = explained.shape
-    past, evidence = np.zeros((len(kinds), states, _FIELDS)), cells.evidence.copy()
+    past, evidence = np.zeros((len(kinds), states), _PAST), cells.evidence.copy()
     begin = 0
     while begin < len(evidence):
         c, t = divmod(cells.place[begin] // states, steps)
@@ -108,13 +111,13 @@ def _weigh(cells: _Cells, kinds: Ints, counts: Ints, explained: Floats, entry: F
                 entry[c, t, j] = _hear(cells, cell, t, past[c, j])
                 # A name that posts have long been using is the event's name more than its state.
                 if kinds[c] == _CATEGORY:
-                    evidence[cell] *= np.sqrt(evidence[cell] / past[c, j, _EVIDENCE])
+                    evidence[cell] *= np.sqrt(evidence[cell] / past[c, j]["evidence"])
             explained[c, t, j] = evidence[cell]
 
         for cell in range(begin, end if kinds[c] != _FLAG else 0):  # its values answer each other
             i = cells.place[cell] - offset
             for j in range(1, states if evidence[cell] > 0 and cells.asserted[cell] else 0):
-                if j == i or not past[c, j, _EVIDENCE]:
+                if j == i or not past[c, j]["evidence"]:
                     continue
                 stated, other = counts[c, i], counts[c, j]
                 share = _staleness(kinds[c], stated, other, past[c, i], past[c, j])
@@ -126,41 +129,40 @@ def _weigh(cells: _Cells, kinds: Ints, counts: Ints, explained: Floats, entry: F
 
 
 @njit(cache=True, nogil=True, error_model="numpy", inline="always")
-def _hear(cells: _Cells, cell: int, step: int, past: Floats) -> float:
+def _hear(cells: _Cells, cell: int, step: int, past: Array) -> float:
     """Adds a cell to its value's past, and gives the weight of a change to that value."""
     evidence, rose, fell = cells.evidence[cell], cells.rose[cell], cells.fell[cell]
-    if not past[_EVIDENCE] or (rose + fell and not past[_RISES] + past[_FALLS]):
-        past[_ANNOUNCED] = step
-    past[_EVIDENCE] += evidence
-    past[_MEAN_STEP] += (step - past[_MEAN_STEP]) * evidence / past[_EVIDENCE]
-    past[_REACHED] += cells.asserted[cell] - cells.may_be_less[cell]
-    past[_RISES] += rose
-    past[_FALLS] += fell
+    if not past["evidence"] or (rose + fell and not past["rises"] + past["falls"]):
+        past["announced"] = step
+    past["evidence"] += evidence
+    past["mean_step"] += (step - past["mean_step"]) * evidence / past["evidence"]
+    past["reached"] += cells.asserted[cell] - cells.may_be_less[cell]
+    past["rises"] += rose
+    past["falls"] += fell
     # Only what has not been said before is news, but a fall makes an old figure new again.
-    new_fall = fell / (past[_FALLS] + _CLEAR_FALL)
-    novelty = np.log(evidence / past[_EVIDENCE]) * (1 - new_fall)
+    new_fall = fell / (past["falls"] + _CLEAR_FALL)
+    novelty = np.log(evidence / past["evidence"]) * (1 - new_fall)
     return float(_CHANGE + novelty + _ROSE * rose / (rose + _CLEAR_FALL) + _FELL * new_fall)
 
 
 @njit(cache=True, nogil=True, error_model="numpy", inline="always")
-def _staleness(kind: int, stated: int, other: int, its_past: Floats, other_past: Floats) -> float:
+def _staleness(kind: int, stated: int, other: int, its_past: Array, other_past: Array) -> float:
     """How far a report of one value is to be expected if the other value has since taken over."""
     higher, share = other > stated, 0.0
-    earlier = its_past[_ANNOUNCED] < other_past[_ANNOUNCED]
-    leap = earlier and other + _SMALL > np.exp(_FARTHEST) * (stated + _SMALL)
-    if leap or (higher and its_past[_FALLS]):
+    if higher and its_past["falls"]:
         return share
     # A toll overtakes the lower ones. Between other values, the later overtakes the earlier.
     by_size = kind == _TOLL and not _is_near(stated, other)
-    if higher if by_size else its_past[_MEAN_STEP] < other_past[_MEAN_STEP] - 1e-9:
+    if higher if by_size else its_past["mean_step"] < other_past["mean_step"] - 1e-9:
         # A far lower figure that appears later is a part, or another incident.
-        part = by_size and other >= _PART * stated and not earlier
+        later = its_past["announced"] >= other_past["announced"]
+        part = by_size and later and other >= _PART * stated
         outright = part or kind == _CATEGORY
-        most, doubt = (_REPLACED, _ATTESTED / 3) if outright else (_OVERTAKEN, _ATTESTED)
-        share = most * other_past[_REACHED] / (other_past[_REACHED] + doubt)
-    if its_past[_ANNOUNCED] <= other_past[_ANNOUNCED]:
+        most, doubt = (_REPLACED, 1.0) if outright else (_OVERTAKEN, _ATTESTED)
+        share = most * other_past["reached"] / (other_past["reached"] + doubt)
+    if its_past["announced"] <= other_past["announced"]:
         said, clear = (
-            (other_past[_RISES], _CLEAR_RISE) if higher else (other_past[_FALLS], _CLEAR_FALL)
+            (other_past["rises"], _CLEAR_RISE) if higher else (other_past["falls"], _CLEAR_FALL)
         )
         share += (_REPLACED - share) * said / (said + clear)
     return share

@@ -24,9 +24,8 @@ from . import estimates, jumps
 from .cadtd_base import BlockTasks, DynamicModel, Fusion, Hindsight
 from .tally import Tally, TrackRecord, exact
 
-# Authorities before any record, and how many reports each is worth.
-_CROWD, _CROWD_WEIGHT = 0.65, 20.0
-_COMPLEMENTARY, _OWN_WEIGHT = 0.85, 5.0
+_CROWD, _COMPLEMENTARY = 0.65, 0.85  # authorities before any record
+_PRIOR_WEIGHT = 5.0  # how many reports those are worth
 _UNITS = 2.0  # of evidence, each time an interval's reports grow by a factor of e
 _IN_NEWS = 3.0  # posts saturate this much later than a table's reports, since any may be misread
 
@@ -80,10 +79,10 @@ class _Weights:
             return self._first
         tally, weight = self._tally, self._weight
         right = exact(weight * (belief[tally.cell] - (weight < 0)))
-        crowd = self._shared.share(right, _CROWD, _CROWD_WEIGHT, hindsight=hindsight)
+        crowd = self._shared.share(right, _CROWD, _PRIOR_WEIGHT, hindsight=hindsight)
         crowd[tally.complementary] = _CROWD
         prior = np.where(tally.complementary, _COMPLEMENTARY, crowd)
-        return self._fused(self._own.share(right, prior, _OWN_WEIGHT, hindsight=hindsight), crowd)
+        return self._fused(self._own.share(right, prior, _PRIOR_WEIGHT, hindsight=hindsight), crowd)
 
     def _fused(self, authority: Floats, usual: Floats | float) -> tuple[Floats, Floats]:
         tally = self._tally
