@@ -25,8 +25,8 @@ from truthsift.data.simulation.files import write_event
 from truthsift.data.variables import Variable
 from truthsift.evaluation.api import evaluate
 from truthsift.pipeline import run
-from truthsift.pipeline.timelines.fitting import gather, span_of
 from truthsift.pipeline.timelines.reports import ReportReader
+from truthsift.pipeline.timelines.span import reports_within, span_of
 from truthsift.scoring.values.weighing import report_signs
 
 LABELS, HOUR = Path(__file__).with_name("checkpoints"), timedelta(hours=1)
@@ -95,7 +95,7 @@ def reports_of(path, variable):
     reader = ReportReader([variable], HOUR // timedelta(microseconds=1), {}, paper=False)
     parts = [reader(posts.select(["text"]), pa.table(scored))]
     span = span_of(parts, HOUR)
-    found, context, event, _ = gather(parts, span)
+    found, context, event, _ = reports_within(parts, span)
     return found, report_signs(found, context, event), span.first
 
 

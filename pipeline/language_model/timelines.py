@@ -12,12 +12,11 @@ from ...data.variables import Variable
 from ...deploy.runner import share
 from ...scoring.language_model import values
 from ...scoring.language_model.kinds import VALUE, Ask
-from ...scoring.values.weighing import ValueReports
 from ..columns import Columns
 from ..flow import once
 from ..posts.fetching import fetch, ranks_in, shown
 from ..scored import Scored
-from ..timelines.reports import SliceReports
+from ..timelines.reports import SliceReports, joined_reports
 
 _MOST_REPORTS = 10_000  # of those offered; the cap on tokens usually allows far fewer
 _LEADING_CLAIMS = 3  # shown, so that the model can tell this event from others
@@ -47,7 +46,7 @@ def check_reports(ask: Ask, parts: Bag, scored: Scored, variables: Sequence[Vari
 
 
 def choose_reports(parts: Sequence[SliceReports], worded: Bools) -> pa.Table:
-    reports = _joined(parts)
+    reports = joined_reports(parts)
     reports = reports._replace(weight=reports.weight * worded[reports.variable])
     rows = values.worth_checking(reports, _MOST_REPORTS)
     return pa.table({"row": rows, "variable": reports.variable[rows], "rank": reports.rank[rows]})
@@ -57,14 +56,10 @@ def correct_reports(
     parts: Sequence[SliceReports], checked: values.CheckedValues
 ) -> list[SliceReports]:
     ends = np.cumsum([len(part.reports.rank) for part in parts])[:-1]
-    found = (np.split(column, ends) for column in values.corrected(_joined(parts), checked))
+    found = (np.split(column, ends) for column in values.corrected(joined_reports(parts), checked))
     corrected = []
     for part, value, weight in zip(parts, *found, strict=True):
         kept = np.flatnonzero(weight)
         reports = part.reports._replace(value=value, weight=weight).take(kept)
         corrected.append(part._replace(reports=reports, context=part.context.for_rows(kept)))
     return corrected
-
-
-def _joined(parts: Sequence[SliceReports]) -> ValueReports:
-    return ValueReports._make(map(np.concatenate, zip(*(p.reports for p in parts), strict=True)))

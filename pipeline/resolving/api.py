@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
 from os import PathLike, fspath
@@ -102,16 +102,20 @@ def _inform(
             lack = f"a form of CA-DTD, not {name}" if coded.calendar else "a time column"
             raise InputError(f"constraints and complementary sources need {lack}")
         return coded
-    from ...deploy.runner import Runner
     from ...models.dynamic.timed import Knowledge
-    from ..timelines.building import on
 
     calendar, outlets = coded.calendar, codes_of(complementary, coded.sources, "source")
     coded, domains = (
         constrain(coded, constraints, variables) if constraints or variables else (coded, {})
     )
-    estimator.set_params(known=Knowledge(domains, outlets, calendar, on(Runner())))
+    estimator.set_params(known=Knowledge(domains, outlets, calendar, _as_dask_tasks))
     return coded
+
+
+def _as_dask_tasks(tasks: Sequence[Callable[[], Any]]) -> Sequence[Any]:
+    import dask
+
+    return dask.compute(*(dask.delayed(task)() for task in tasks), scheduler="threads")
 
 
 def truths_table(coded: CodedTable, estimator: Method) -> pa.Table:

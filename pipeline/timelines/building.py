@@ -8,10 +8,9 @@ import pyarrow as pa
 
 from ...data.errors import InputError
 from ...data.variables import TOLLS, Variable, parse_duration
-from ...deploy.runner import Runner, call_later, share
+from ...deploy.runner import share
 from ...models import registry
 from ...models.dynamic.cadtd_base import DynamicModel
-from ...models.dynamic.timed import Compute
 from ...scoring.language_model.kinds import Ask
 from ..columns import Columns, rows_of
 from ..event import Event
@@ -28,11 +27,6 @@ if TYPE_CHECKING:
     from ...models.baselines.in_time import BaselineInTime
 
 DEFAULT_METHOD = "weighted-ca-dtd"
-
-
-def on(runner: Runner) -> Compute:
-    """Run a dynamic model's tasks as delayed ones."""
-    return lambda tasks: runner.compute("timelines", [call_later("variable", t) for t in tasks])
 
 
 def timeline_model(
@@ -65,7 +59,7 @@ def build_timelines(
         outlets=dict(zip(named["source"].to_pylist(), named["name"].to_pylist(), strict=True)),
         paper=paper,
     )
-    parts = each(read_values, scored.records, scored.posts, scored.texts, share(reader))
+    parts = each(read_reports, scored.records, scored.posts, scored.texts, share(reader))
     checked = check_reports(ask, parts, scored, variables) if ask else parts
     fitted: Any = once(fit_timelines, checked, share(fitter))
     fetched = fetch(scored.records, scored.posts, once(ranks_in, fitted[2]))
@@ -75,14 +69,14 @@ def build_timelines(
     return built
 
 
-def read_values(
+def read_reports(
     records: pa.Table, scored: pa.Table, texts: Texts, reader: ReportReader
 ) -> SliceReports:
     return reader(records, scored, texts)
 
 
 def fit_timelines(parts: Sequence[SliceReports], fitter: TimelineFitter) -> TimelineTables:
-    return fitter(parts)
+    return fitter.fit(parts)
 
 
 def _followed(variables: Sequence[Variable], claims: Sequence[str]) -> dict[int, int]:

@@ -13,7 +13,7 @@ from ...data.variables import TOLLS, Variable
 from ...scoring.text.tokens import tokenize
 from ...scoring.values.extraction import accumulates, phrases_of, read_values
 from ...scoring.values.passages import Passages
-from ...scoring.values.phrases import Index, candidates
+from ...scoring.values.phrases import PhraseIndex, candidates
 
 
 class Replaced(NamedTuple):
@@ -39,7 +39,7 @@ def replaced_figures(
     tokens = tokenize(texts.fill_null(""))
     chosen = candidates(tokens, phrases)
     passages = Passages.of(tokens, chosen)
-    index, found = Index(passages, phrases), []
+    index, found = PhraseIndex(passages, phrases), []
     for variable in counts:
         rows = timeline.filter(pc.field("variable") == variable.name).to_pylist()
         if not rows or rows[-1]["value"] is None:

@@ -13,10 +13,10 @@ from ...data.variables import Variable
 from ...scoring.classifiers.paper_rules import keyword_attitude
 from ...scoring.text.tokens import tokenize
 from ...scoring.values import coherence
-from ...scoring.values.coherence import Context, Vocabulary, Words
+from ...scoring.values.coherence import Context, EventWords, Words
 from ...scoring.values.extraction import Mentions, exact_mentions, phrases_of, read_values
 from ...scoring.values.passages import Passages
-from ...scoring.values.phrases import Index, candidates, fact_words, hashes, phrase
+from ...scoring.values.phrases import PhraseIndex, candidates, fact_words, hashes, phrase
 from ...scoring.values.weighing import ValueReports
 from ..columns import Columns
 from ..posts.texts import Texts
@@ -28,11 +28,15 @@ class SliceReports(NamedTuple):
 
     reports: ValueReports  # with coherence still to be weighed in, unless it is the paper's
     context: Words  # by report
-    vocabulary: Vocabulary
+    vocabulary: EventWords
     intervals: Ints  # those that hold posts
     posts: Ints  # how many each holds
     originals: Ints  # and how many of those are not copies
     untimed: int
+
+
+def joined_reports(parts: Sequence[SliceReports]) -> ValueReports:
+    return ValueReports.joined([part.reports for part in parts])
 
 
 class _Found(NamedTuple):
@@ -95,9 +99,9 @@ class ReportReader:
         words = coherence.topic_words(Passages.of(tokenize(records["text"].take(sample))))
         intervals, place = np.unique(interval[timed], return_inverse=True)
         return SliceReports(
-            reports=ValueReports._make(map(np.concatenate, zip(*parts, strict=True))),
+            reports=ValueReports.joined(parts),
             context=Words.joined(contexts, [len(part.rank) for part in parts]),
-            vocabulary=Vocabulary(words, interval[sample], stands_for[sample]),
+            vocabulary=EventWords(words, interval[sample], stands_for[sample]),
             intervals=intervals,
             posts=np.bincount(place),
             originals=np.bincount(place[(heard & ~posts.copy)[timed]], minlength=len(intervals)),
@@ -125,7 +129,7 @@ class _Candidates:
         found = candidates(tokens, phrases)
         chosen = possible[found]
         self._texts, self._passages = texts.take(first[chosen]), Passages.of(tokens, found)
-        self._index = Index(self._passages, phrases)
+        self._index = PhraseIndex(self._passages, phrases)
         self._posts, ends = group_order(row, len(first)), np.cumsum(np.bincount(row))
         self._starts, self._ends = np.append(0, ends)[chosen], ends[chosen]
 

@@ -32,7 +32,7 @@ def flags_turned(found: ValueReports, variables: Sequence[Variable]) -> ValueRep
 
 
 @dataclass(frozen=True)
-class Rows:
+class TimelineRows:
     """Which variables and intervals the tables have, and how their codes are written."""
 
     variables: Sequence[Variable]
@@ -111,7 +111,7 @@ class Rows:
 
 
 def changes_table(behind: pa.Table, fetched: pa.Table) -> pa.Table:
-    """`fetched` has the posts of `Rows.changes`."""
+    """`fetched` has the posts of `TimelineRows.changes`."""
     posts, change = shown(fetched, Columns(behind).rank), Columns(behind).change
     table = pa.table([*behind.columns[:3], *posts.columns, behind["weight"]], schema=schema.CHANGES)
     # Copies say nothing new.

@@ -165,7 +165,7 @@ def _distinct(words: Words, kept: Bools) -> Words:
     return Words(row[first], stem[first], merged)
 
 
-class Vocabulary(NamedTuple):
+class EventWords(NamedTuple):
     """The words of a sample of the event's posts, with each post's interval and weight."""
 
     words: Words
@@ -191,7 +191,7 @@ class Vocabulary(NamedTuple):
         return (uses.until(asked, interval) - 1).clip(0) / top[interval], usual
 
 
-def signs_of(context: Words, interval: Ints, dated: Floats, event: Vocabulary) -> Signs:
+def signs_of(context: Words, interval: Ints, dated: Floats, event: EventWords) -> Signs:
     intervals = max(interval.max(initial=0), event.interval.max(initial=0)) + 1
     share, usual = event.shares(context.stem, interval[context.row], intervals)
     strange = np.log(share.clip(_RAREST, 1)) / np.log(_RAREST)

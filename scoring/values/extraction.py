@@ -11,7 +11,7 @@ from ...data.variables import Variable
 from .counts import PARTIAL, find_counts
 from .lexicon import fact_stem
 from .passages import Passages
-from .phrases import Index, Phrase, hashes, phrase
+from .phrases import Phrase, PhraseIndex, hashes, phrase
 from .roles import Role, among
 
 _NEAR = 6  # tokens between the words of one phrase
@@ -69,7 +69,7 @@ def is_general(variable: Variable) -> bool:
     return any(not each.particular for each in _about(variable))
 
 
-def read_values(passages: Passages, index: Index, variable: Variable) -> Mentions:
+def read_values(passages: Passages, index: PhraseIndex, variable: Variable) -> Mentions:
     """`index` must cover `phrases_of(variable)`."""
     reader = {"count": _counts, "flag": _flags, "category": _categories}[variable.kind]
     found = _joined(list(reader(passages, index, variable)))
@@ -107,7 +107,7 @@ def _stated(own: Passages, texts: Ints, found: Mentions) -> Mentions:
     return found.take(~unreal & (found.attitude != 0))
 
 
-def _counts(passages: Passages, index: Index, variable: Variable) -> Iterator[Mentions]:
+def _counts(passages: Passages, index: PhraseIndex, variable: Variable) -> Iterator[Mentions]:
     for wanted in _about(variable):
         texts = index.holding(wanted.stems)
         if not len(texts):
@@ -137,7 +137,7 @@ def _counts(passages: Passages, index: Index, variable: Variable) -> Iterator[Me
         yield _stated(own, texts, found)
 
 
-def _flags(passages: Passages, index: Index, variable: Variable) -> Iterator[Mentions]:
+def _flags(passages: Passages, index: PhraseIndex, variable: Variable) -> Iterator[Mentions]:
     for wanted in _about(variable):
         found = _occurrences(passages, index.holding(wanted.stems), wanted, 1)
         at = passages.offsets[found.text] + found.at
@@ -155,7 +155,7 @@ def _flags(passages: Passages, index: Index, variable: Variable) -> Iterator[Men
             yield found.take((found.attitude < 0) & anyone)
 
 
-def _categories(passages: Passages, index: Index, variable: Variable) -> Iterator[Mentions]:
+def _categories(passages: Passages, index: PhraseIndex, variable: Variable) -> Iterator[Mentions]:
     on_topic = index.matching(_about(variable))
     named = [(code, phrase(text)) for code, v in enumerate(variable.choices) for text in v.about]
     for code, wanted in named:

@@ -70,7 +70,7 @@ def candidates(tokens: Tokens, phrases: Iterable[Phrase]) -> Ints:
     return texts[factorize(texts)[1]]
 
 
-class Index:
+class PhraseIndex:
     """Which texts hold each stem of some phrases, from one pass over the tokens."""
 
     def __init__(self, passages: Passages, phrases: Sequence[Phrase]) -> None:

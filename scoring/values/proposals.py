@@ -17,7 +17,7 @@ from ..text.languages import folded, languages
 from ..text.tokens import Tokens, tokenize
 from .extraction import read_values
 from .passages import Passages
-from .phrases import Index, phrase
+from .phrases import PhraseIndex, phrase
 
 _CLAIMS = 1_000  # the largest
 _MOST = 4  # beside the tolls
@@ -41,7 +41,7 @@ def suggested_variables(
     tokens = tokenize(texts.take(largest).fill_null(""))
     passages, least = Passages.of(tokens), max(_LEAST_POSTS, _LEAST_SHARE * posts.sum())
     candidates = {phrase(each.name).stems: each for each in _listed(tokens)}.values()
-    index = Index(passages, [phrase(each.name) for each in candidates])
+    index = PhraseIndex(passages, [phrase(each.name) for each in candidates])
     supported = []
     for variable in candidates:
         said = read_values(passages, index, variable)

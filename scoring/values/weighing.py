@@ -10,7 +10,7 @@ from ...data.arrays import Array, Bools, Floats, Ints
 from ...data.grouping import RunningTotals, factorize
 from ...data.hashing import mix
 from ...data.variables import Variable
-from .coherence import Signs, Standing, Vocabulary, Words, coherence, signs_of
+from .coherence import EventWords, Signs, Standing, Words, coherence, signs_of
 from .extraction import is_general
 
 # Late copies weigh almost nothing, and a value that is only ever repeated word for word would go
@@ -44,6 +44,10 @@ class ValueReports(NamedTuple):
     may_be_more: Bools
     may_be_less: Bools
     revision: Ints
+
+    @staticmethod
+    def joined(parts: "Sequence[ValueReports]") -> "ValueReports":
+        return ValueReports._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, rows: Ints | Bools) -> "ValueReports":
         return ValueReports._make(column[rows] for column in self)
@@ -79,55 +83,61 @@ def without_repeats(reports: ValueReports, context: Words) -> ValueReports:
     return reports._replace(independence=np.minimum(reports.independence, most))
 
 
-def report_signs(reports: ValueReports, context: Words, event: Vocabulary) -> Signs:
+def report_signs(reports: ValueReports, context: Words, event: EventWords) -> Signs:
     # A figure that some posts date to another year is that year's in the rest too.
     stated, interval = reports.stated(), reports.interval
-    dated, every = (
-        RunningTotals(stated, interval, amounts).until(stated, interval)
-        for amounts in (reports.dated.astype(np.int64), np.ones_like(interval))
-    )
+    dated, every = (_so_far(stated, interval, n) for n in (reports.dated, np.ones_like(interval)))
     return signs_of(context, interval, np.maximum(reports.dated, dated / every), event)
 
 
-def weigh(
+def weigh_reports(
     reports: ValueReports, signs: Signs, posts: Floats, variables: Sequence[Variable]
 ) -> Weighed:
     """`posts` counts the posts in each interval that are not copies."""
-    kind = np.array([variable.kind for variable in variables])[reports.variable]
-    doubt = np.array([*map(_doubt, variables)])
-    doubted = doubt[reports.variable]
-    # What much of the stream says is the event, whatever its words.
-    undated, so_many = (signs.dated < 0.5).astype(np.int64), np.cumsum(posts)[reports.interval]
-    undated *= reports.independence >= _INDEPENDENT
-    same = RunningTotals(reports.stated(), reports.interval, undated)
-    bulk = same.until(reports.stated(), reports.interval) / (_MUCH * (so_many + _FEW_POSTS))
-    bulk = bulk.clip(0, 1)
-    coherent = np.maximum(coherence(signs), bulk) ** doubted
+    doubt, so_many = np.array([*map(_doubt, variables)]), np.cumsum(posts)
+    bulk = _bulk(reports, signs, so_many)
+    coherent = np.maximum(coherence(signs), bulk) ** doubt[reports.variable]
     alike = _numbered(reports.stated(), reports.interval, reports.weight > 0)
     independence = np.maximum(reports.independence, _CIRCULATING / np.bincount(alike)[alike])
     reports = reports._replace(weight=reports.weight * coherent * independence)
 
-    overlap = signs.overlap.clip(_LEAST_OVERLAP, 1) ** _STEEPNESS
-    overlap = np.maximum(overlap, bulk)
-    support = reports.weight * coherent * overlap**doubted
-    needed = _ENOUGH * np.cbrt(1 + np.cumsum(posts) / _SMALL_EVENT) ** np.sqrt(doubt)[:, None]
-    enough = needed[reports.variable, reports.interval]
+    # To set a value takes more than to weigh on one: coherence counts twice, and overlap too.
+    overlap = np.maximum(signs.overlap.clip(_LEAST_OVERLAP, 1) ** _STEEPNESS, bulk)
+    support = reports.weight * coherent * overlap ** doubt[reports.variable]
+    needed = _ENOUGH * np.cbrt(1 + so_many / _SMALL_EVENT) ** np.sqrt(doubt)[:, None]
+    return _with_values_set(reports, support, needed, variables)
+
+
+def _bulk(reports: ValueReports, signs: Signs, so_many: Floats) -> Floats:
+    """From 0 to 1. What much of the stream so far says is the event, whatever its words."""
+    counted = (signs.dated < 0.5) & (reports.independence >= _INDEPENDENT)
+    same = _so_far(reports.stated(), reports.interval, counted)
+    return (same / (_MUCH * (so_many[reports.interval] + _FEW_POSTS))).clip(0, 1)
+
+
+def _with_values_set(
+    reports: ValueReports, support: Floats, needed: Floats, variables: Sequence[Variable]
+) -> Weighed:
+    """`support` is by report, and `needed` is what sets a value, by variable and interval."""
+    kind = np.array([variable.kind for variable in variables])[reports.variable]
+    variable, interval = reports.variable, reports.interval
+    enough = needed[variable, interval]
     support = np.where(reports.outlet, reports.weight * enough * _OUTLET, support)
     # A flag's denials support its other value.
     denies = (reports.weight < 0) & (kind == "flag")
     stated = _numbered(reports.stated(), denies)
-    so_far = _support_so_far(reports, stated, np.where(denies, -support, support))
+    gathered = _support_so_far(reports, stated, np.where(denies, -support, support))
 
-    best = np.zeros((len(variables), len(posts)))
-    np.maximum.at(best, (reports.variable, reports.interval), so_far)
+    best = np.zeros(needed.shape)
+    np.maximum.at(best, (variable, interval), gathered)
     standing = np.maximum.accumulate(best, axis=1) / needed
     attested = (standing >= 1) | np.logical_or.accumulate(standing >= _ESTABLISHED, axis=1)
+
     # Once a count has a value, the model judges the others. Any other value must earn its place.
-    sets, interval = (so_far >= enough).astype(np.int64), reports.interval
-    heard = RunningTotals(stated, interval, sets).until(stated, interval) > 0
-    any_set = RunningTotals(reports.variable, interval, sets).until(reports.variable, interval - 1)
-    heard |= (kind == "count") & (any_set > 0)
-    heard |= (reports.weight < 0) & ~denies & attested[reports.variable, reports.interval]
+    sets = (gathered >= enough).astype(np.int64)
+    any_set = RunningTotals(variable, interval, sets).until(variable, interval - 1) > 0
+    heard = (_so_far(stated, interval, sets) > 0) | (kind == "count") & any_set
+    heard |= (reports.weight < 0) & ~denies & attested[variable, interval]
     return Weighed(reports, heard, attested)
 
 
@@ -149,10 +159,13 @@ def _support_so_far(reports: ValueReports, stated: Ints, support: Floats) -> Flo
     # In whole numbers, so that the sums do not depend on later reports.
     points = np.rint(support * once * 2**20).astype(np.int64)
     voices = _is_first(stated, reports.source, asserts) * asserts * (1 + reports.outlet)
-    total, heard = (
-        RunningTotals(stated, interval, n).until(stated, interval) for n in (points, voices)
-    )
+    total, heard = (_so_far(stated, interval, n) for n in (points, voices))
     return np.where(heard >= 2, total / 2**20, 0)
+
+
+def _so_far(group: Ints, interval: Ints, amounts: Ints | Bools) -> Ints:
+    """For each row, its group's sum up to the end of its interval."""
+    return RunningTotals(group, interval, amounts.astype(np.int64)).until(group, interval)
 
 
 def _numbered(*keys: Array) -> Ints:

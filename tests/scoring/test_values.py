@@ -10,7 +10,7 @@ from truthsift.scoring.text.tokens import tokenize
 from truthsift.scoring.values.coherence import Context, is_dated, jaccard_coherence, sample_weights
 from truthsift.scoring.values.extraction import phrases_of, read_values
 from truthsift.scoring.values.passages import Passages
-from truthsift.scoring.values.phrases import Index, candidates, hashes, phrase
+from truthsift.scoring.values.phrases import PhraseIndex, candidates, hashes, phrase
 from truthsift.scoring.values.proposals import propose_variables
 
 DEATHS = Variable(name="x", kind="count", about=["dead", "killed"], exclude=["bus crash"])
@@ -89,7 +89,7 @@ def test_what_a_text_says(variable, text, expected):
     tokens = tokenize(pa.array(["", "nothing to see", text]))
     chosen = candidates(tokens, phrases_of(variable))
     passages = Passages.of(tokens, chosen)
-    found = read_values(passages, Index(passages, phrases_of(variable)), variable)
+    found = read_values(passages, PhraseIndex(passages, phrases_of(variable)), variable)
     assert chosen[found.text].tolist() == [2] * len(expected)
     assert dict(zip(found.value.tolist(), np.sign(found.attitude), strict=True)) == expected
 
