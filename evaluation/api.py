@@ -1,16 +1,13 @@
 """The public `evaluate`: a result, or a list of methods, against labels."""
 
 from collections.abc import Callable, Iterator, Sequence
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from ..data.errors import InputError
-from ..data.folder import RECORD
 from ..models import registry
-from ..pipeline.api import run
+from ..pipeline.job import is_event_file
 from ..pipeline.resolving.api import resolve
 from ..pipeline.result import Result
 from .checkpoints import checkpoints_file, score_checkpoints
@@ -21,6 +18,7 @@ from .matches import score_matches
 from .posts import score_post_labels
 from .protocols import ON_TIMELINES, Protocol, at_best, expand, over_time
 from .scores import Evaluation, Row
+from .subjects import finished_result, one_path, run_apart
 from .values import score_timeline, score_truths
 
 # The same input again, with another method and its parameters.
@@ -46,13 +44,12 @@ def evaluate(
     """
     if (grouped := sorted_posts(labels)) is not None:
         return score_grouping(subject, grouped, settings)
-    given = labels
     if protocol not in ("default", "paper"):
         raise InputError(f"the protocol is 'default' or 'paper', not {protocol!r}")
     methods = [methods] if isinstance(methods, str) else methods
     if path := checkpoints_file(labels):
         return score_checkpoints(subject, path, expand(methods, ON_TIMELINES), settings)
-    labels = read_labels(labels)
+    given, labels = labels, read_labels(labels)
     for name in set(expand(methods, ())) - _ONLY_AS_RUN:
         registry.create(name)
     result, again = _result_of(subject, labels, settings)
@@ -92,32 +89,15 @@ def evaluate(
 def _result_of(
     subject: Any, labels: Labels, settings: dict[str, Any]
 ) -> tuple[Result, Again | None]:
-    path = Path(subject) if isinstance(subject, str | PathLike) else None
-    if isinstance(subject, Result) or (path and (path / RECORD).exists()):
-        if settings:
-            raise InputError("settings cannot change a finished result; give its input instead")
-        return subject if isinstance(subject, Result) else Result(subject), None
-    if not (len(labels.posts) or len(labels.matches)) and not (
-        path and path.suffix.lower() == ".toml"
-    ):
+    if result := finished_result(subject, changes=bool(settings)):
+        return result, None
+    is_event = is_event_file(str(one_path(subject)))
+    if not (len(labels.posts) or len(labels.matches) or is_event):
         return resolve(subject, **settings), lambda name, parameters: resolve(
             subject, **settings | {"method": name, "parameters": parameters}
         )
-    # Never into the event file's own result folder.
-    settings = settings | {"out": None, "ledger": None}
-    return _run(subject, settings), lambda name, parameters: _run(
+    return run_apart(subject, settings), lambda name, parameters: run_apart(
         subject, settings | {"timeline_method": name, "timeline_parameters": parameters}
-    )
-
-
-def _run(subject: Any, settings: dict[str, Any]) -> Result:
-    from ..pipeline.event import Event
-    from ..pipeline.job import event_of
-
-    if isinstance(subject, str | PathLike):
-        return run(event_of([subject], settings))
-    return (
-        run(subject.changed(**settings)) if isinstance(subject, Event) else run(subject, **settings)
     )
 
 

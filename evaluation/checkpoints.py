@@ -14,12 +14,11 @@ from typing import Any
 import polars as pl
 
 from ..data.errors import InputError
-from ..data.folder import RECORD
 from ..data.reading.tables import Column, read_table
-from ..pipeline.api import run
-from ..pipeline.job import event_of, is_event_file
+from ..pipeline.job import is_event_file
 from ..pipeline.result import Result
 from .scores import Evaluation, Row
+from .subjects import finished_result, one_path, run_apart
 
 _STREAM = [Column("set", required=False), Column("event", required=False)]
 _CHECKPOINTS = [*_STREAM, Column("variable"), Column("time", kind="time"), Column("accepted")]
@@ -30,15 +29,14 @@ _SURE = 0.9
 
 def checkpoints_file(labels: Any) -> Path | None:
     """The labels' path, if they are one file of checkpoints."""
-    only = labels[0] if isinstance(labels, list | tuple) and len(labels) == 1 else labels
-    if not (isinstance(only, str | PathLike) and Path(only).is_file()):
+    if not ((path := one_path(labels)) and path.is_file()):
         return None
     wanted = [Column("accepted", required=False), Column("variable", required=False)]
     try:
-        found = read_table(str(only), wanted).column_names
+        found = read_table(str(path), wanted).column_names
     except InputError:
         return None  # reading it as other labels will say what is wrong
-    return Path(only) if {"accepted", "variable"} <= set(found) else None
+    return path if {"accepted", "variable"} <= set(found) else None
 
 
 def is_accepted(value: str | None, accepted: str) -> bool:
@@ -64,11 +62,7 @@ def score_checkpoints(
 ) -> Evaluation:
     """`subject` is a result, one stream's input, or a folder with `set/event.*` for each."""
     checkpoints = _read(path, _CHECKPOINTS)
-    folder = Path(subject) if isinstance(subject, str | PathLike) else None
-    if folder and (folder / RECORD).exists():
-        subject = Result(folder)
-    if isinstance(subject, Result) and (settings or methods):
-        raise InputError("settings cannot change a finished result; give its input instead")
+    subject = finished_result(subject, changes=bool(settings or methods)) or subject
     evaluation = Evaluation({"checkpoints": [], "misses": []})
     for method in [None, *methods]:
         chosen = {**settings, **({"timeline_method": method} if method else {})}
@@ -108,13 +102,12 @@ def _results(
     else:
         inputs = {_stream_of([str(subject)], [*streams]): subject}
     for stream, posts in inputs.items():
-        named = isinstance(posts, str | PathLike)
-        own = {**settings, "out": None, "ledger": None}
-        if not (named and is_event_file(str(posts))) and "variable" not in own:
+        own = dict(settings)
+        if not is_event_file(str(one_path(posts))) and "variable" not in own:
             own["variable"] = _variables(path.with_name("variables.csv"), stream)
             if "llm" not in own:  # only a language model reads values closely
                 own.setdefault("effort", "quick")
-        yield streams[stream], run(event_of([posts], own)) if named else run(posts, **own)
+        yield streams[stream], run_apart(posts, own)
 
 
 def _stream_of(inputs: Sequence[str], streams: Sequence[tuple[Any, ...]]) -> tuple[Any, ...]:

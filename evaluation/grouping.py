@@ -1,23 +1,21 @@
 """A run's claims and stories against posts that were sorted into claims, or into stories."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from ..data.errors import InputError
-from ..data.folder import RECORD
 from ..data.reading.tables import Column, read_table
-from ..pipeline.api import run
 from ..pipeline.result import Result
 from .posts import score_clusters
 from .scores import Evaluation, Row
+from .subjects import finished_result, one_path, run_apart
 
 
 def sorted_posts(labels: Any) -> pl.DataFrame | None:
     """`event`, `post_id` and `claim`, if `labels` is one file that has the last two."""
-    if (path := _one_path(labels)) is None or not path.is_file():
+    if (path := one_path(labels)) is None or not path.is_file():
         return None
     names = "event", "post_id", "claim", "label"
     table = pl.DataFrame(read_table(path, [Column(name, required=False) for name in names]))
@@ -46,7 +44,7 @@ def score_grouping(subject: Any, labels: pl.DataFrame, settings: dict[str, Any])
 
 def score_stories(result: Result, labels: Any) -> Iterator[Row]:
     """For a folder of labels with each thread's `story` and its posts. Stories weigh the same."""
-    folder = _one_path(labels)
+    folder = one_path(labels)
     if folder is None or not (members := sorted(folder.glob("membership.csv*"))):
         return
     stories = read_table(
@@ -98,17 +96,12 @@ def _of_event(posts: pl.DataFrame) -> Row:
     }
 
 
-def _one_path(labels: Any) -> Path | None:
-    only = labels[0] if isinstance(labels, list | tuple) and len(labels) == 1 else labels
-    return Path(only) if isinstance(only, str | Path) else None
-
-
 def _results(subject: Any, events: pl.Series, settings: dict[str, Any]) -> Iterator[Result]:
-    folder = _one_path(subject)
-    if isinstance(subject, Result) or (folder and (folder / RECORD).exists()):
-        yield subject if isinstance(subject, Result) else Result(subject)
+    if result := finished_result(subject, changes=bool(settings)):
+        yield result
         return
+    folder = one_path(subject)
     patterns = [(f"**/{event}.jsonl*", f"**/{event}/posts.*") for event in events]
     files = [file for pair in patterns for name in pair if folder for file in folder.glob(name)]
     for posts in files or [subject]:
-        yield run(posts, **settings | {"out": None, "ledger": None})
+        yield run_apart(posts, settings)

@@ -17,7 +17,6 @@ _TITLES = {
     "mcc": "MCC",
     "f1": "F1",
     "mrr_at_5": "MRR at 5",
-    "mean_auc": "mean AUC",
     "brier": "Brier",
     "base_brier": "base-rate Brier",
 }
