@@ -5,6 +5,7 @@ its shape and its VADER sentiment.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -53,6 +54,13 @@ class Features:
         return sums * self.values[:, None]
 
 
+class _Tokens(NamedTuple):
+    offsets: Ints
+    words: Ints
+    marks: Array
+    covered: Bools
+
+
 def featurize(tokens: Tokens, groups: Ints, covered: Bools, sentiment: Sentiment) -> Features:
     """`groups` are the vocabulary's lexicon groups; `covered` marks the negated tokens."""
     known = groups != Group.UNKNOWN
@@ -60,18 +68,8 @@ def featurize(tokens: Tokens, groups: Ints, covered: Bools, sentiment: Sentiment
     symbols = np.where(known | (tokens.kinds == PUNCT), tokens.stem_hash.view(np.int64), classes)
     offsets = np.zeros(len(tokens) + 1, np.int64)
     columns = np.empty(5 * len(tokens.words) + 3 * len(tokens) + 1, np.uint16)
-    seen = np.zeros(FEATURES, np.int32)
-    _emit(
-        tokens.offsets,
-        tokens.words,
-        tokens.marks,
-        covered,
-        symbols,
-        classes,
-        seen,
-        offsets,
-        columns,
-    )
+    sequences = _Tokens(tokens.offsets, tokens.words, tokens.marks, covered)
+    _emit(sequences, symbols, classes, offsets, columns)
     # A long text is scaled down, so that its many features do not add up to certainty.
     values = ((np.diff(offsets) + 20.0) / 80) ** -0.5
     return Features(offsets, columns[: offsets[-1]], values.astype(np.float32))
@@ -94,17 +92,10 @@ def _shapes(tokens: Tokens, sentiment: Sentiment) -> Ints:
 
 
 @njit(cache=True, nogil=True)
-def _emit(
-    offsets: Ints,
-    words: Ints,
-    marks: Array,
-    covered: Bools,
-    symbols: Ints,
-    classes: Ints,
-    seen: Ints,
-    bounds: Ints,
-    columns: Array,
-) -> None:
+def _emit(tokens: _Tokens, symbols: Ints, classes: Ints, bounds: Ints, columns: Array) -> None:
+    """Fills in `bounds` and `columns`. `symbols` and `classes` are by vocabulary entry."""
+    offsets, words, marks, covered = tokens
+    seen = np.zeros(FEATURES, np.int32)  # one more than the last text that had each feature
     count = 0
     for text in range(len(offsets) - 1):
         first, end = offsets[text], offsets[text + 1]
@@ -166,12 +157,8 @@ def _add_rows(offsets: Ints, columns: Array, weights: Floats, sums: Floats) -> N
         a = b = c = d = e = f = g = np.float32(0)
         for at in range(offsets[text], offsets[text + 1]):
             row = columns[np.uint64(at)]
-            a, b, c, d = (
-                a + weights[row, 0],
-                b + weights[row, 1],
-                c + weights[row, 2],
-                d + weights[row, 3],
-            )
-            e, f, g = e + weights[row, 4], f + weights[row, 5], g + weights[row, 6]
+            a, b, c = a + weights[row, 0], b + weights[row, 1], c + weights[row, 2]
+            d, e, f = d + weights[row, 3], e + weights[row, 4], f + weights[row, 5]
+            g += weights[row, 6]
         for output, total in enumerate((a, b, c, d, e, f, g)):
             sums[text, output] = total

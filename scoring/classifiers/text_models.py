@@ -14,7 +14,7 @@ from ...data.errors import InputError
 from ..text.terms import Terms
 from ..text.tokens import Tokens
 from .features import FEATURES, OUTPUTS, Features, Sentiment, featurize
-from .language import foreign
+from .language import FOREIGN, foreign
 from .lexicon import word_groups
 from .negation import negated
 from .stance import PAIR_FEATURES, STANCES, TextScores, stance_probabilities, term_rarity
@@ -74,7 +74,7 @@ class TextModels:
 
     def score(self, tokens: Tokens, covered: Bools | None = None) -> TextScores:
         """Read each text alone. `covered` is `negated(tokens)`, if that is at hand."""
-        features, not_english = read(tokens, self.sentiment, covered)
+        features, not_english = features_of(tokens, self.sentiment, covered)
         return text_scores(self.logits(features), not_english)
 
     def logits(self, features: Features) -> Floats:
@@ -108,7 +108,7 @@ class TextModels:
         }
 
 
-def read(
+def features_of(
     tokens: Tokens, sentiment: Sentiment, covered: Bools | None = None
 ) -> tuple[Features, Floats]:
     """Each text's features, and how likely it is to be foreign."""
@@ -120,7 +120,7 @@ def read(
 def text_scores(logits: Floats, not_english: Floats) -> TextScores:
     """Scores from the models' raw outputs. Of a foreign text they claim to know nothing."""
     chances = 0.5 + 0.5 * np.tanh(0.5 * logits)
-    unread = not_english > 0.5
+    unread = not_english > FOREIGN
     return TextScores(
         logits=logits[:, : len(STANCES)].copy(),
         uncertainty=np.where(unread, np.float32(0), chances[:, HEDGED]),

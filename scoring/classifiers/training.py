@@ -30,7 +30,7 @@ from .stance import (
     judge_pairs,
     term_rarity,
 )
-from .text_models import CHECKABLE, CORRECTION, HEDGED, TextModels, read, text_scores
+from .text_models import CHECKABLE, CORRECTION, HEDGED, TextModels, features_of, text_scores
 
 FLAGS = ("hedged", "checkable", "correction")
 # A label that is not known is null. `stance` needs `claim`; `parent` is null unless it is a reply.
@@ -57,7 +57,7 @@ def fit_text_models(examples: pa.Table, earlier: TextModels | None = None) -> Te
     examples = examples.sort_by([(name, "ascending") for name in EXAMPLES.names])
     start = earlier or _untrained()
     texts = _Texts.of(examples)
-    features, _ = read(texts.tokens, start.sentiment)
+    features, _ = features_of(texts.tokens, start.sentiment)
     values = np.repeat(features.values.astype(float), np.diff(features.offsets))
     shape = len(texts.tokens), FEATURES
     matrix = csr_array((values, features.columns.astype(np.int32), features.offsets), shape)

@@ -5,6 +5,7 @@ A leading `RT @name:` is dropped and noted. All mentions are one token and all l
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -49,6 +50,18 @@ class Tokens:
         return len(self.offsets) - 1
 
 
+class _Scanned(NamedTuple):
+    """What the scan fills in: the first columns of `Tokens`, and the vocabulary's letters."""
+
+    offsets: Ints
+    words: Ints
+    marks: Array
+    retweeted: Bools
+    links: Ints
+    kinds: Array
+    spelling: Ints  # each entry's code points, and a line break
+
+
 def stem_hashes(words: list[str]) -> Hashes:
     """The hash of each folded word's English stem."""
     return hash_strings(Stemmer.Stemmer("english", 0).stemWords(words))
@@ -66,27 +79,28 @@ def tokenize(texts: pa.Array | pa.ChunkedArray) -> Tokens:
 
     # Sized for the worst case; pages that are never written cost nothing.
     most = int(starts[-1]) + 2
-    offsets, retweeted = np.zeros(len(bounds), np.int64), np.zeros(len(texts), np.bool_)
-    words, marks = np.empty(most, np.int32), np.empty(most, np.uint8)
-    spelling, kinds = np.empty(3 * most, np.int32), np.empty(most, np.uint8)
-    links = np.empty((most // 6 + 1, 3), np.int32)
-    spelled, linked = _scan(
-        starts, characters, table, offsets, words, marks, retweeted, spelling, kinds, links
+    found = _Scanned(
+        offsets=np.zeros(len(bounds), np.int64),
+        words=np.empty(most, np.int32),
+        marks=np.empty(most, np.uint8),
+        retweeted=np.zeros(len(texts), np.bool_),
+        links=np.empty((most // 6 + 1, 3), np.int32),
+        kinds=np.empty(most, np.uint8),
+        spelling=np.empty(3 * most, np.int32),
     )
-    entries = [
-        "@user",
-        "http://",
-        *spelling[:spelled].tobytes().decode("utf-32-le").split("\n")[:-1],
-    ]
+    spelled, linked = _scan(starts, characters, table, found)
+
+    lines = found.spelling[:spelled].tobytes().decode("utf-32-le")
+    entries, count = ["@user", "http://", *lines.split("\n")[:-1]], found.offsets[-1]
     vocabulary = pa.array(entries, pa.string())
     return Tokens(
-        offsets=offsets,
-        words=words[: offsets[-1]].copy(),
-        marks=marks[: offsets[-1]].copy(),
-        retweeted=retweeted,
-        links=links[:linked].copy(),
+        offsets=found.offsets,
+        words=found.words[:count].copy(),
+        marks=found.marks[:count].copy(),
+        retweeted=found.retweeted,
+        links=found.links[:linked].copy(),
         vocabulary=vocabulary,
-        kinds=kinds[: len(entries)].copy(),
+        kinds=found.kinds[: len(entries)].copy(),
         word_hash=hash_strings(vocabulary),
         stem_hash=stem_hashes(entries),
     )
@@ -113,19 +127,9 @@ def _decode(bounds: Ints, data: Array, starts: Ints, characters: Ints, seen: Int
 
 
 @njit(cache=True, nogil=True)
-def _scan(
-    starts: Ints,
-    characters: Ints,
-    table: Ints,
-    offsets: Ints,
-    words: Ints,
-    marks: Array,
-    retweeted: Bools,
-    spelling: Ints,
-    kinds: Array,
-    links: Ints,
-) -> tuple[int, int]:
+def _scan(starts: Ints, characters: Ints, table: Ints, found: _Scanned) -> tuple[int, int]:
     """Returns how much of `spelling` and of `links` it filled."""
+    offsets, words, marks, retweeted, links, kinds, spelling = found
     longest = 0
     for text in range(len(retweeted)):
         longest = max(longest, starts[text + 1] - starts[text])
