@@ -76,10 +76,11 @@ def bootstrap(
         np.stack([true, probability, verdict, group], axis=1), axis=0, return_counts=True
     )
     groups, member = np.unique(items[:, 3], return_inverse=True)
-    random, even = np.random.default_rng(0), np.full(len(groups), 1 / len(groups))
-    batches = []
+    random, batches = np.random.default_rng(0), []
     for done in range(0, resamples, _RESAMPLES_AT_ONCE):
-        drawn = random.multinomial(len(groups), even, min(_RESAMPLES_AT_ONCE, resamples - done))
+        rows = min(_RESAMPLES_AT_ONCE, resamples - done)
+        picks = random.integers(len(groups), size=(rows, len(groups)))
+        drawn = np.array([np.bincount(row, minlength=len(groups)) for row in picks])
         weights = drawn[:, member] * count.astype(float)
         batches.append(claim_metrics(items[:, 0] > 0, items[:, 1], items[:, 2], weights))
     intervals = {}

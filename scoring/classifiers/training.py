@@ -74,6 +74,8 @@ def fit_text_models(examples: pa.Table, earlier: TextModels | None = None) -> Te
     everything = np.ones(len(examples), bool)
     with threadpool_limits(1):
         models = fit_texts(everything)
+        if not pair_heads:
+            return models
         # The pair models must see scores as unsure as those of texts never trained on.
         fold = np.arange(len(texts.tokens)) % _FOLDS
         logits = np.empty((len(fold), OUTPUTS), np.float32)
