@@ -16,6 +16,7 @@ dependencies:
   - fastexcel>=0.12
   - filelock>=3.15
   - fsspec>=2025.3
+  - ftfy>=6.2
   - jinja2>=3.1
   - lazy-loader>=0.4
   - markupsafe>=2.1

@@ -5,18 +5,17 @@ Nothing heavy is imported here, since an event file may hold layouts.
 
 import functools
 import re
-import tomllib
 from collections.abc import Iterator, Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
+from ..declarations import declared_as, read_toml
 from ..errors import InputError
 
 Markup = Literal["html", "entities", "escaped", "none"]
-Platform = Literal["twitter", "bluesky", "mastodon", "reddit", "weibo", "youtube"]
+Platform = Literal["twitter", "bluesky", "mastodon", "reddit", "weibo", "youtube", "tiktok", "vk"]
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 OUTER = "outer"  # in a path, the record that this one was found in
 
@@ -31,9 +30,11 @@ class Join(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Likeness(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Patterns for a column that has none of the usual names."""
 
-    name: str
-    unless: str
-    content: str
+    content: str = ""  # of most cells; sentences, if it is not given
+    name: str = ""
+    unless: str = "(?!)"
+    varied: bool = False  # whether most cells must differ
+    sole: bool = False  # whether no other column may be like it
 
 
 class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -42,7 +43,7 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     name: str
     when: tuple[str, ...] = ()
     columns: dict[str, str | tuple[str, ...]] = {}
-    resembles: dict[str, Likeness] = {}
+    resembles: dict[str, tuple[Likeness, ...]] = {}
     records: tuple[str, ...] = ()
     join: dict[str, Join] = {}
     skip: str = ""
@@ -51,13 +52,6 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     timezone: str = ""
     platform: Platform | None = None
     exact: bool = False
-
-    def __post_init__(self) -> None:
-        for _, pattern, _ in (each for rule in self.when for each in conditions(rule)):
-            try:
-                re.compile(pattern or "")
-            except re.error as error:
-                raise InputError(f"layout {self.name!r}: {pattern!r}: {error}") from None
 
     @property
     def holds_posts(self) -> bool:
@@ -68,9 +62,13 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
         given = self.columns.get(ours, ())
         return (given,) if isinstance(given, str) else given
 
+    def signs(self) -> list[str]:
+        """The paths that recognising such a record looks at."""
+        return [path for rule in self.when for path, _, _ in conditions(rule)]
+
     def paths(self) -> Iterator[str]:
         """Every path that recognising or reading such a record looks at."""
-        yield from (path for rule in self.when for path, _, _ in conditions(rule))
+        yield from self.signs()
         for choice in (each for ours in self.columns for each in self.choices(ours)):
             for path in PLACEHOLDER.findall(choice) or [choice]:
                 name, _, rest = path.partition(".")
@@ -95,23 +93,16 @@ class _LayoutFile(msgspec.Struct, forbid_unknown_fields=True):
     layout: list[Layout]
 
 
-def _parsed(text: str) -> list[Layout]:
-    return msgspec.convert(tomllib.loads(text), _LayoutFile).layout
-
-
 def load_layouts(path: Path) -> list[Layout]:
-    """A user's own layouts, from a TOML file."""
     try:
-        return _parsed(path.read_text("utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        return declared_as(_LayoutFile, read_toml(path)).layout
+    except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
 @functools.cache
 def _shipped(name: str) -> list[Layout]:
-    return _parsed((files(__package__) / "assets" / f"{name}.toml").read_text("utf-8"))
+    return load_layouts(Path(__file__).with_name("assets") / f"{name}.toml")
 
 
 def plain_layout() -> Layout:
@@ -121,5 +112,5 @@ def plain_layout() -> Layout:
 
 def known_layouts(own: Sequence[Layout] = ()) -> list[Layout]:
     """In the order in which they are tried. Weibo's records would pass for tweets."""
-    platforms = ("weibo", "twitter", "bluesky", "mastodon", "reddit", "video", "meta", "chats")
+    platforms = ("weibo", "twitter", "bluesky", "mastodon", "reddit", "video", "meta", "others")
     return [*own, *(layout for name in platforms for layout in _shipped(name))]

@@ -42,7 +42,7 @@ def _twitter(posts: PostColumns) -> None:
     _own_words(posts)
     ids, handle, account = posts["id"], posts["source"], posts["source_id"]
     if "thread" in posts:  # twint names only the post that began the conversation
-        posts["reply_to"] = without(posts["thread"], mask(pc.equal(posts["thread"], ids)))
+        posts["reply_to"] = posts["thread"]
     # A retweet of a reply, a quote or an edit may repeat that tweet's links.
     for name in posts.keys() & {"reply_to", "quote_of", "edit_of"}:
         posts[name] = without(posts[name], mask(posts["repost_of"].is_valid()))
@@ -133,15 +133,19 @@ def _reddit(posts: PostColumns) -> None:
     posts["source_id"] = joined("reddit:", pc.ascii_lower(author))
 
 
-def _weibo(posts: PostColumns) -> None:
-    # What follows //@ is an earlier reposter's, and the app writes "Repost" for those who do not.
-    own = replaced(
-        posts["text"], r"(?s)\s*//@[^\s:：]+[:：].*|^\s*(转发微博|轉發微博|Repost)\s*$", ""
-    )
-    silent = mask(pc.equal(own, "")) & mask(posts["quote_of"].is_valid())
-    posts["text"] = pc.if_else(silent, plain_text(posts["quoted_text"], "html"), own)
+def _shares(posts: PostColumns) -> None:
+    """A share is a repost if it adds no words, and otherwise a quote."""
+    silent = mask(pc.equal(posts["text"], "")) & mask(posts["quote_of"].is_valid())
+    posts["text"] = pc.if_else(silent, plain_text(posts["quoted_text"], "html"), posts["text"])
     posts["repost_of"] = without(posts["quote_of"], ~silent)
     posts["quote_of"] = without(posts["quote_of"], silent)
+
+
+def _weibo(posts: PostColumns) -> None:
+    # What follows //@ is an earlier reposter's, and the app writes "Repost" for those who do not.
+    others = r"(?s)\s*//@[^\s:：]+[:：].*|^\s*(转发微博|轉發微博|Repost)\s*$"
+    posts["text"] = replaced(posts["text"], others, "")
+    _shares(posts)
     posts["source"] = pc.coalesce(posts["source"], posts["source_id"])
     posts["source_id"] = joined("weibo:", posts["source_id"])
 
@@ -153,6 +157,19 @@ def _youtube(posts: PostColumns) -> None:
     posts["reply_to"] = pc.coalesce(parent, replaced(replies, r"\..*", ""))
 
 
+def _tiktok(posts: PostColumns) -> None:
+    """Scrapers write their own computer's time. An id holds the second that the upload began."""
+    if "time" in posts:
+        ids = without(posts["id"], ~matches(posts["id"], r"^[67]\d{18}$")).cast(pa.int64())
+        gap = pc.subtract(pc.shift_right(ids, 32), pc.divide(posts["time"].cast(pa.int64()), 10**6))
+        quarters = gap.fill_null(0).to_numpy() / 900
+        zones, usual = np.round(quarters), np.round(np.median(quarters))
+        local = (np.abs(quarters - zones) < 0.3) & (np.abs(zones - usual) <= 4)
+        if 0 < abs(usual) <= 56 and local.mean() > 0.7:
+            shifts = np.where(local, zones, usual).astype(np.int64) * np.timedelta64(900, "s")
+            posts["time"] = pc.add(posts["time"], pa.array(shifts))
+
+
 FINISH: dict[Platform, Callable[[PostColumns], None]] = {
     "twitter": _twitter,
     "bluesky": _bluesky,
@@ -160,4 +177,6 @@ FINISH: dict[Platform, Callable[[PostColumns], None]] = {
     "reddit": _reddit,
     "weibo": _weibo,
     "youtube": _youtube,
+    "tiktok": _tiktok,
+    "vk": _shares,
 }

@@ -10,10 +10,10 @@ from ..errors import InputError
 from ..formats.layout import plain_layout
 from ..schema import REJECTS
 from .fields import Fields, Table
-from .guesses import wordiest
-from .headers import listed
+from .headers import UNNAMED, listed
 from .json_records import BARE_ID, NOT_AN_OBJECT
-from .pieces import Piece, Reject, Unfit
+from .likeness import resembling, wordiest
+from .pieces import Fits, Piece, Reject
 from .streams import CUT_OFF, NOT_UTF8
 
 REJECT_BYTES = 2000  # how much of a rejected record is kept
@@ -39,7 +39,7 @@ class BlockCounts:
     names: list[str] = field(default_factory=list)  # all the columns of the first posts
     notes: list[str] = field(default_factory=list)
     passed_over: dict[str, str] = field(default_factory=dict)  # each side file, and why
-    unfit: Unfit = frozenset()
+    fits: Fits = field(default_factory=dict)
 
     def pass_over(self, piece: Piece, rejects: list[Reject], unknown: Sequence[Fields]) -> bool:
         """Whether a file in which nothing was recognised is a side file. It may only be broken."""
@@ -54,7 +54,7 @@ class BlockCounts:
     def close(self, piece: Piece, rejects: list[Reject]) -> list[tuple[str, int, str, str]]:
         """Count what a piece held beside posts, and give its rejects as rows of `REJECTS`."""
         undecodable = [each.line for each in rejects if each.reason == NOT_UTF8]
-        if piece.unfit is None and len(undecodable) > len(piece.lines) / 100:
+        if piece.fits is None and len(undecodable) > len(piece.lines) / 100:
             raise InputError(f"{piece.name}, line {min(undecodable)}: {NOT_UTF8}")
         self.skipped.update({**piece.skipped, _SIDE_FILE: piece.beside})
         last = max([0, *piece.lines[-1:], *(each.line for each in rejects)])
@@ -74,21 +74,22 @@ def _lack(piece: Piece, rejects: list[Reject], unknown: Sequence[Fields]) -> str
         usual = Counter(each.reason for each in rejects).most_common(1)[0][0] if rejects else ""
         if usual.startswith(NO_TEXT):
             return f"{usual}; {advice}"
-        others = {BARE_ID: _ONLY_IDS, NOT_AN_OBJECT: "holds no JSON objects"}
+        others = {BARE_ID: _ONLY_IDS, NOT_AN_OBJECT: 'holds no JSON objects, such as {"text": …}'}
         return others.get(usual, piece.refusal)
     if any(table.column(name) is not None for name in plain_layout().choices("text")):
         return ""  # it has no rows
     cells = [cell for column in table.columns.values() for cell in column[:9].to_pylist()]
-    if len(table.names) == 1 and all(str(cell).isdigit() for cell in cells or table.names):
+    if len(table.names) == 1 and all(str(cell).isdigit() for cell in cells):
         return _ONLY_IDS
-    if any(name.count(" ") > 6 for name in table.names):
-        return "no text column, as the first row is no header; add one that names it text"
+    if table.names[:1] == [f"{UNNAMED}1"]:
+        return f"no text column, as the first row is no header; {advice}"
     return f"no text column among {listed(table.names)}; {advice}"
 
 
 def _may_be_posts(fields: Fields) -> bool:
     """Sentences with times beside them are no side file, whatever their column is called."""
-    dated = fields.rows > 1 and any(fields.has(p).any() for p in plain_layout().choices("time"))
+    times = (*plain_layout().choices("time"), *resembling(fields, "time"))
+    dated = fields.rows > 1 and any(fields.has(path).any() for path in times)
     return dated and not (wordiest(fields) or "bio").lower().endswith(_ABOUT_ACCOUNTS)
 
 

@@ -17,7 +17,7 @@ from .fields import Table
 from .files import InputFile
 from .json_records import lines_of, load
 from .options import ReadOptions
-from .pieces import Block, Container, Piece, Unfit
+from .pieces import Block, Container, Fits, Piece
 from .recognition import known_columns
 from .sheets import group_sizes, open_parquet, read_frame, read_parquet
 from .streams import BLOCK_BYTES, MAX_RECORD_BYTES, open_content, too_long
@@ -37,8 +37,8 @@ class Part:
     size: int  # as stored
     block_bytes: int = BLOCK_BYTES
     stretch: range | None = None  # bytes of JSON Lines, or row groups of Parquet
-    container: Container = "other"  # with `unfit`, what the head of a stretch's file showed
-    unfit: Unfit = frozenset()
+    container: Container = "other"  # with `fits`, what the head of a stretch's file showed
+    fits: Fits | None = None
 
     @property
     def start(self) -> int:
@@ -83,11 +83,11 @@ def _stretches(file: InputFile, options: ReadOptions, size: int) -> list[Part]:
     if len(stretches) < 2:
         return []
     head = head_of(file, options)[0]
-    options, unfit = _ordered(head, options), _unfit(head, options)
-    if unfit is None:  # a side file, of which only the head is read
+    options, fits = _ordered(head, options), _fits(head, options)
+    if fits is None:  # a side file, of which only the head is read
         return []
     share = file.size // len(stretches)
-    return [Part((file,), options, share, size, each, container, unfit) for each in stretches]
+    return [Part((file,), options, share, size, each, container, fits) for each in stretches]
 
 
 def blocks(part: Part) -> Generator[Block, None, None]:
@@ -99,7 +99,7 @@ def blocks(part: Part) -> Generator[Block, None, None]:
     for file in part.files:
         with contextlib.closing(_pieces(file, part.options, part.block_bytes)) as pieces:
             for block in _judged(pieces, part.options):
-                if block.pieces[0].unfit is not None:
+                if block.pieces[0].fits is not None:
                     yield block
                     continue
                 small += block.pieces
@@ -145,13 +145,13 @@ def _judged(pieces: Iterator[Piece], options: ReadOptions) -> Iterator[Block]:
     if second is None:
         yield Block([first], options)
         return
-    options, unfit = _ordered(first, options), _unfit(_head(first), options)
-    if unfit is None:
+    options, fits = _ordered(first, options), _fits(_head(first), options)
+    if fits is None:
         yield Block([_head(first)], options)
         return
     for piece in itertools.chain([first, second], pieces):
         options = _ordered(piece, options)
-        yield Block([replace(piece, unfit=unfit)], options)
+        yield Block([replace(piece, fits=fits)], options)
 
 
 def _head(piece: Piece) -> Piece:
@@ -172,10 +172,10 @@ def decode_head(head: Piece, options: ReadOptions) -> DecodedBlock:
         return decode(Block([head], msgspec.structs.replace(options, date_order="day-first")))
 
 
-def _unfit(head: Piece, options: ReadOptions) -> Unfit | None:
+def _fits(head: Piece, options: ReadOptions) -> Fits | None:
     """None for a side file."""
     tally = decode_head(head, options).tally
-    return None if tally.passed_over else tally.unfit
+    return None if tally.passed_over else tally.fits
 
 
 def _ordered(piece: Piece, options: ReadOptions) -> ReadOptions:
@@ -194,18 +194,18 @@ def _ordered(piece: Piece, options: ReadOptions) -> ReadOptions:
 
 
 def _blocks_of_stretch(part: Part, stretch: range) -> Iterator[Block]:
-    (file,), options, unfit = part.files, part.options, part.unfit
+    (file,), options, fits = part.files, part.options, part.fits
     if part.container == "Parquet":
         with open_parquet(file.name, file.location) as parquet:
             known = known_columns(options)
             for piece in read_parquet(file.name, parquet, known, part.block_bytes, stretch):
-                yield Block([replace(piece, unfit=unfit)], _ordered(piece, options))
+                yield Block([replace(piece, fits=fits)], _ordered(piece, options))
     else:
         for start in stretch[:: part.block_bytes]:
             text = _lines_within(file, start, min(start + part.block_bytes, stretch.stop))
             records, lines, count = lines_of(text)
             piece = json_piece(file.name, part.container, records, lines, len(text))
-            piece.unfit, piece.beside = unfit, file.passed_over * (start == 0)
+            piece.fits, piece.beside = fits, file.passed_over * (start == 0)
             yield Block([piece], options, start, count)
 
 

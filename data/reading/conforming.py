@@ -31,11 +31,11 @@ from .cells import (
     without,
 )
 from .drafting import Draft
-from .guesses import checked_times, from_tweet_links
 from .identifiers import content_ids, read_ids
 from .options import ReadOptions
 from .text import plain_text, with_title
-from .times import VAGUE_ZONE, as_time
+from .times import UNDATED, VAGUE_ZONE, as_time
+from .tweet_ids import checked_times, from_tweet_links
 
 ROUNDED_IDS = (
     "ids were rounded by a spreadsheet or a float column (such as 1.44072E+18), so posts are told"
@@ -82,6 +82,10 @@ class Conformer:
     def posts(self, draft: Draft) -> tuple[pa.Table, Bools]:
         """Every row as a post, and which rows of a table have no id, source, time or text."""
         posts, schema = self.typed(draft), with_kept(self.options.keep)
+        if "reply_to" in posts:  # some name the thread that a post is in, even for its first
+            posts["reply_to"] = without(
+                posts["reply_to"], mask(pc.equal(posts["reply_to"], posts["id"]))
+            )
         if "title" in posts:
             posts["text"] = with_title(posts["title"], posts["text"])
         posts["text"] = text = pc.ascii_trim_whitespace(posts["text"].fill_null(""))
@@ -93,7 +97,7 @@ class Conformer:
         too_long = mask(pc.greater(pc.binary_length(text), MAX_TEXT_BYTES))
         self._refuse("text", text, too_long, "within the limit of 1 MB")
         blank = mask(pc.equal(text, "")) & self.from_cells
-        for name in ("id", "source", "time", "repost_of"):
+        for name in ("id", "claim", "time", "repost_of"):
             blank &= mask(posts[name].is_null())
         if posts["id"].null_count or self._rounded.any():
             ids, hashes = posts["id"], content_ids(posts)
@@ -106,6 +110,10 @@ class Conformer:
     def _column(self, name: str, cells: pa.Array, draft: Draft) -> pa.Array:
         if name == "time":
             times, unread = as_time(cells, self.options, draft.columns.get("zone"))
+            if unread.any() and (undated := unread & matches(as_text(cells), UNDATED)).any():
+                example = cells[int(undated.argmax())].as_py()
+                self.notes.append(f"times like {example!r:.40} are no dates and were left empty")
+                unread &= ~undated
             if unread.any():
                 vague = unread & matches(as_text(cells), VAGUE_ZONE)
                 self._refuse(name, cells, unread, "a date or time")
@@ -143,7 +151,7 @@ class Conformer:
             rounded |= mask(pc.is_in(ids, _NO_POST))
             # Zero stands for no post, unless the posts are numbered as rows are.
             if (zero := mask(pc.equal(ids, "0"))).any() and "id" in draft.columns:
-                rounded |= zero & matches(as_text(draft.columns["id"]), r"^.{10}")
+                rounded |= zero & matches(as_text(draft.columns["id"]), r"^.{7}")
         return without(ids, rounded)
 
     def _words(self, name: str, texts: pa.Array) -> pa.Array:

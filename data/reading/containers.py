@@ -12,6 +12,7 @@ import numpy as np
 from ..arrays import Ints
 from ..errors import InputError
 from .cells import in_one_piece
+from .chat_logs import MESSAGE, read_chat
 from .delimited import read_delimited
 from .fields import Table
 from .headers import Known
@@ -65,6 +66,8 @@ def identify(content: Content) -> tuple[Container, str]:
         if assignment[1].startswith(b"window.YTD") and not re.match(_ARCHIVE_PARTS, assignment[1]):
             return "other", "is a part of X's archive that holds no posts of its own"
         return "JSON", ""
+    if MESSAGE.match(opening.lstrip()):
+        return "chat log", ""
     lines = re.split(r"\r*\n", opening.strip(), maxsplit=100)[:100]
     opening = "\n".join(itertools.dropwhile(lambda line: REMARK.match(line.encode()), lines))
     if _DOCUMENT.match(opening):
@@ -93,6 +96,8 @@ def pieces_of(content: Content, known: Known, size: int) -> Iterator[Piece]:
         yield Piece(name, container, [], np.empty(0, np.int64), 0, refusal=refusal)
     elif container == "CSV":
         yield from read_delimited(content, known, size)
+    elif container == "chat log":
+        yield from read_chat(content, size)
     elif container == "Excel":
         yield from read_workbook(name, content.whole(), known)
     elif container == "Parquet":

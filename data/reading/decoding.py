@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from ..arrays import Bools, Ints
 from ..errors import InputError
-from ..formats.layout import Layout
+from ..formats.layout import Layout, plain_layout
 from ..schema import REJECTS, with_kept
 from .accounting import NO_TEXT, BlockCounts
 from .cells import as_text, is_empty
@@ -23,10 +23,11 @@ from .conforming import Conformer
 from .drafting import Choices, Draft
 from .fields import Records, Table
 from .filters import apply_filters
-from .guesses import refuse_wordless, unfit_guesses
+from .guesses import judge_guesses, refuse_wordless
 from .headers import listed
 from .json_groups import json_groups
 from .json_records import COMMENT, load
+from .likeness import resembling
 from .long_posts import with_long_posts
 from .options import ReadOptions
 from .pieces import Block, Piece, Reject
@@ -82,7 +83,7 @@ def _alike(pieces: Sequence[Piece]) -> Iterator[list[Piece]]:
     together: dict[Any, list[Piece]] = {}
     for piece in pieces:
         kind: Any = id(piece)
-        if isinstance(piece.content, list) and piece.unfit is None and len(pieces) > 1:
+        if isinstance(piece.content, list) and piece.fits is None and len(pieces) > 1:
             first = load(piece.content[:1])
             if first and type(first[0]) is dict and piece.outer is None:
                 alone = any(map(_DAY_AND_MONTH.search, piece.content))
@@ -105,8 +106,9 @@ class _Reading:
 
     def posts(self) -> list[pa.Table]:
         tables, roots = [], []
-        for group in self._groups():
-            layout = group.layout
+        groups = self._groups()
+        for group in groups:
+            layout = group.layout or self._by_content(group, alone=len(groups) == 1)
             if layout is None:
                 self.unknown.append(group)
                 continue
@@ -133,12 +135,12 @@ class _Reading:
             if isinstance(group.fields, Records):
                 for row, names in enumerate(group.fields.records):
                     self._reject(group.roots[row : row + 1], f"{NO_TEXT} among {listed([*names])}")
-            elif self.recognised.any():
+            elif self.recognised.any() or self.pieces[0].fits is not None:
                 self._reject(group.roots, f"{NO_TEXT} among {listed(group.fields.names)}")
         # Files that are read as one are too small to judge by their sentences.
         rows, unknown = [], [group.fields for group in self.unknown] * (len(self.pieces) == 1)
         for at, piece in enumerate(self.pieces):
-            barren = piece.unfit is None and not self.recognised[at]
+            barren = piece.fits is None and not self.recognised[at]
             if not (barren and self.tally.pass_over(piece, self.rejects[at], unknown)):
                 rows += self.tally.close(piece, self.rejects[at])
         return rows
@@ -154,10 +156,27 @@ class _Reading:
                 self._reject(np.array([root]), reason)
         return groups
 
+    def _by_content(self, group: LayoutGroup, alone: bool) -> Layout | None:
+        """A file that the user named holds posts if just one of its columns holds sentences."""
+        piece, fields = self.pieces[0], group.fields
+        if piece.fits is None:
+            named = not piece.optional and "text" not in self.options.columns
+            tabular = alone and min(fields.rows, len(fields.names)) > 1
+            texts = resembling(fields, "text") if named and tabular else ()
+        else:
+            texts = tuple(
+                path for (ours, path), fit in piece.fits.items() if fit and ours == "text"
+            )
+        for path in (path for path in texts if fields.has(path).any()):
+            note = f"{path!r} was taken for the text, as the only column of sentences"
+            self.tally.notes.append(f"{piece.name}: {note}")
+            return plain_layout()
+        return None
+
     def _skip(self, group: LayoutGroup, layout: Layout) -> None:
         self.tally.skipped[layout.skip] += group.fields.rows
         if layout.columns:
-            draft = Choices(group, layout, ReadOptions(), False).draft(frozenset())
+            draft = Choices(group, layout, ReadOptions(), False, {}).draft({})
             notices = Conformer(layout, group.fields.rows, False, self.options).typed(draft)
             self.tally.deleted += notices["deleted"].drop_null().to_pylist()
             self.tally.deleted_sources += notices["deleted_source"].drop_null().to_pylist()
@@ -166,18 +185,20 @@ class _Reading:
         """The group's posts, and which of its records they are."""
         piece, tally = self.pieces[self.owner[group.roots[0]]], self.tally
         tabular = not piece.container.startswith("JSON")
-        choices, unfit = Choices(group, layout, self.options, tabular), piece.unfit
-        if unfit is None:
-            unfit = unfit_guesses(choices, self.options) if choices.guessed else frozenset()
-            tally.unfit |= unfit
-        draft = choices.draft(unfit)
+        choices, fits = Choices(group, layout, self.options, tabular, piece.fits), piece.fits
+        if fits is None:
+            fits = judge_guesses(choices, self.options) if choices.guessed else {}
+            tally.fits |= {
+                guess: fit and tally.fits.get(guess, True) for guess, fit in fits.items()
+            }
+        draft = choices.draft(fits)
         from_cells = piece.container in ("CSV", "Excel")
         conformer = Conformer(layout, group.fields.rows, from_cells, self.options)
         posts, blank = conformer.posts(draft)
         if piece.long_posts:
             posts = with_long_posts(posts, Records(piece.long_posts), self.options)
         guessed = [name for name in ("text", "title") if name in draft.guessed]
-        if piece.unfit is None and guessed and "claim" not in draft.columns:
+        if piece.fits is None and guessed and "claim" not in draft.columns:
             own = posts["text"].filter(posts["repost_of"].is_null().to_numpy() & ~blank)
             refuse_wordless(own.combine_chunks(), draft.origins[guessed[0]], group.fields)
         kept = ~blank

@@ -66,6 +66,7 @@ def read_delimited(content: Content, known: Known, size: int) -> Iterator[Piece]
                 continue
             text = text[starts[-1] :] if len(starts) == dialect.header.end else b""
             lines_before = dialect.header.end
+        text = text if lines_before else text.removeprefix(b"\xef\xbb\xbf")
         text = text.replace(rb"\"", b'""') if dialect.backslashes else text
         cut = last and bool(content.notes)
         rows = (not cut and _standard_rows(text, dialect, last)) or _odd_rows(
@@ -89,7 +90,9 @@ def _dialect(opening: str, known: Known) -> _Dialect:
         reader = csv.reader(io.StringIO(opening, None), delimiter=separator, skipinitialspace=True)
         numbered = ((reader.line_num, row) for row in reader if any(row))
         found.append((find_header(itertools.islice(numbered, HEADER_ROWS), known), separator))
-    header, separator = max(found, key=lambda each: (each[0].known, len(each[0].names)))
+    header, separator = max(found, key=lambda it: (it[0].known, it[0].regularity, it[0].width))
+    if header.regularity <= 0.5:  # lines of prose, whose commas part nothing
+        header = find_header(enumerate(([line] for line in opening.splitlines()[:1]), 1), known)
     line = next(itertools.islice(io.StringIO(opening, None), max(0, header.end - 1), None), "")
     if len(header.names) < 2:
         separator = _NO_SEPARATOR
@@ -210,11 +213,8 @@ def _row(lines: list[str], at: int, dialect: _Dialect) -> tuple[list[str], int]:
         if len(spanned) > 1 and not _are_rows(spanned, separator, width):
             return cells, len(spanned)
     except IndexError:
-        if (
-            line.count(separator) != width - 1
-            or at + 1 == len(lines)
-            or len(lines) - at < _MOST_LINES
-        ):
+        alone = at + 1 < len(lines) and _are_rows(lines[at : at + 2], separator, width)
+        if not alone and (line.count(separator) != width - 1 or len(lines) - at < _MOST_LINES):
             return line.split(separator), 0
     except csv.Error:
         pass

@@ -11,8 +11,9 @@ from ..schema import KEPT_PREFIX
 from .cells import as_text, is_empty, joined, without
 from .fields import Fields, Table, is_given, key, records_in
 from .identifiers import read_ids
+from .likeness import resembling
 from .options import ReadOptions
-from .pieces import Unfit
+from .pieces import Fits
 from .recognition import LayoutGroup, chosen_path
 from .times import with_dates
 
@@ -33,8 +34,14 @@ class Choices:
     """For each of our columns, the columns of a group that may give it."""
 
     def __init__(
-        self, group: LayoutGroup, layout: Layout, options: ReadOptions, tabular: bool
+        self,
+        group: LayoutGroup,
+        layout: Layout,
+        options: ReadOptions,
+        tabular: bool,
+        fits: Fits | None,
     ) -> None:
+        """`fits` is what the file's head showed, or None if this is the head."""
         self.fields, self._options = group.fields, options
         for name, join in layout.join.items():
             _join(self.fields, name, join)
@@ -48,23 +55,25 @@ class Choices:
         if layout.holds_posts and (tabular or not layout.exact):
             for ours in plain.columns:
                 if not self.named.get(ours) and layout.columns.get(ours) != ():
-                    usual = self._found(ours, plain.choices(ours))
-                    # On Twitter, `source` is the app.
-                    if usual.keys() <= {"source"}:
-                        usual |= self._found(
-                            ours, self.fields.resembling(plain.resembles.get(ours))
-                        )
-                    self.guessed[ours] = usual
+                    self.guessed[ours] = self._guesses(ours, fits)
         self._answered = self._found("reply_to", group.answered)
         for times in (self.named.get("time", {}), self.guessed.get("time", {})):
             times |= {path: self._dated(cells) for path, cells in times.items()}
 
-    def draft(self, unfit: Unfit) -> Draft:
+    def _guesses(self, ours: str, fits: Fits | None) -> Candidates:
+        settled = [path for (job, path), fit in (fits or {}).items() if fit and job == ours]
+        found = self._found(ours, (*plain_layout().choices(ours), *settled))
+        # On Twitter, `source` is the app. A table's later rows are read as its first were.
+        if found.keys() <= {"source"} and not (fits and isinstance(self.fields, Table)):
+            found |= self._found(ours, resembling(self.fields, ours, fits is None))
+        return found
+
+    def draft(self, fits: Fits) -> Draft:
         """Each post takes the first of its candidates that has a value and fits."""
         draft = Draft()
         for ours in dict.fromkeys([*self.named, *self.guessed, *self._chosen, "reply_to"]):
             guessed = self.guessed.get(ours, {})
-            fit = {path: cells for path, cells in guessed.items() if (ours, path) not in unfit}
+            fit = {path: cells for path, cells in guessed.items() if fits.get((ours, path), True)}
             candidates = self.named.get(ours) or fit
             if ours == "reply_to":
                 candidates = candidates | self._answered
@@ -93,7 +102,9 @@ class Choices:
     def _found(self, ours: str, choices: tuple[str, ...]) -> Candidates:
         # A column that the user gave one job has no other.
         taken = {key(path) for job, path in self._chosen.items() if job != ours}
-        found = ((path, self._cells(path)) for path in choices if key(path) not in taken)
+        found = (
+            (path, self._cells(path)) for path in dict.fromkeys(choices) if key(path) not in taken
+        )
         return {path: cells for path, cells in found if cells is not None}
 
     def _cells(self, choice: str) -> pa.Array | None:

@@ -20,7 +20,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..arrays import Bools, Ints
-from ..formats.layout import OUTER, Likeness, conditions
+from ..formats.layout import OUTER, conditions
 from .cells import as_text, mask, matches, spaced
 from .json_records import nested
 
@@ -35,7 +35,7 @@ def key(name: str) -> str:
 
     A leading underscore stays, since databases put their own `_id` beside a post's `id`.
     """
-    bare = _IGNORED.sub("", name).encode(errors="replace").lower().decode()
+    bare = _IGNORED.sub("", name).encode(errors="replace").decode().lower()
     return "_" * name.startswith("_") + bare
 
 
@@ -127,15 +127,6 @@ class Fields(ABC):
             if not met.any():
                 break
         return met
-
-    def resembling(self, like: Likeness | None) -> tuple[str, ...]:
-        """The columns with a name and content like these."""
-        if like is None:
-            return ()
-        named = [name for name in self.names if re.search(like.name, key(name))]
-        cells = {n: self.column(n) for n in named if not re.search(like.unless, key(n))}
-        samples = {n: as_text(c[:999]).drop_null() for n, c in cells.items() if c is not None}
-        return tuple(n for n, s in samples.items() if 2 * matches(s, like.content).sum() > len(s))
 
     def spelling(self, path: str) -> str:
         """A path as the file spells it."""

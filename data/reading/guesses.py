@@ -2,21 +2,22 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Bools, Floats
+from ..arrays import Floats
 from ..errors import InputError
-from ..schema import TIME
-from .cells import as_text, is_empty, mask, matches, tidy, without
+from .cells import as_text, is_empty, mask, matches, tidy
 from .drafting import Candidates, Choices
 from .fields import Fields, is_given
+from .likeness import SENTENCE, wordiest
 from .options import ReadOptions
-from .pieces import Unfit
-from .times import as_time, date_order
+from .pieces import Fits
+from .times import UNDATED, as_time, date_order
+from .tweet_ids import DAY, SNOWFLAKE, TWEET_LINK, ZONE_STEP, in_micros, tweet_times, zone_apart
 
 _SAMPLE = 2000
 _ENOUGH = 20  # rows, before a share says anything
@@ -29,13 +30,6 @@ _WORD = (
     r"""(^|[\s"'“‘(\[#@¿¡*>])\pL[\pL\pM]*([\s'’,!?)"”*<…-]|[.:](\s|$)|$)"""
     r"|[\p{Han}\p{Hiragana}\p{Thai}]"
 )
-_SENTENCE = r"(\pL+[[:punct:]]* ){4}|\p{Han}{8}"
-_RELATIVE = r"(?i)\bago\b|^\d+[smhdw]$|前$"
-_TWEET_LINK = r"\b(?:twitter|x)\.com/(?P<handle>\w+)/status(?:es)?/(?P<id>\d+)"
-# A tweet's id holds the millisecond at which it was made.
-_SNOWFLAKE = r"^[1-8]\d{16,18}$|^9\d{16,17}$"
-_SNOWFLAKE_SHIFT, _SNOWFLAKE_EPOCH = 22, 1_288_834_974_657
-_SECOND, _ZONE_STEP, _WIDEST_ZONE, _DAY = 1e6, 900e6, 14 * 3600e6, 86_400e6  # in microseconds
 
 
 class _Sample:
@@ -56,20 +50,21 @@ class _Sample:
         return pc.coalesce(*named, *self[ours].values(), pa.nulls(len(self.rows), pa.string()))
 
 
-def unfit_guesses(choices: Choices, options: ReadOptions) -> Unfit:
-    """The guesses that the content speaks against."""
+def judge_guesses(choices: Choices, options: ReadOptions) -> Fits:
+    """For each guess, whether the content bears it out."""
     sample = _Sample(choices)
     unfit = {
         "id": _unfit_ids(sample),
         "source": _unfit_sources(sample["source"]),
-        "text": _unfit_texts(sample["text"], bool(sample["title"])),
+        "text": _unfit_texts(sample["text"], not is_empty(sample.best("title"))),
         "title": _where(sample["title"], lambda cells: _is_shared_title(cells, sample)),
         "time": _unfit_times(sample, options),
         "url": _where(sample["url"], lambda cells: _leads_elsewhere(cells, sample.best("id"))),
     }
     for link in ("reply_to", "repost_of", "quote_of"):
         unfit[link] = _where(sample[link], lambda cells: _names_no_post(cells, sample))
-    return frozenset((ours, path) for ours, paths in unfit.items() for path in paths)
+    fits = {(ours, path): True for ours, paths in choices.guessed.items() for path in paths}
+    return fits | {(ours, path): False for ours, paths in unfit.items() for path in paths}
 
 
 def _where(candidates: Candidates, is_unfit: Callable[[pa.Array], bool]) -> Iterable[str]:
@@ -127,7 +122,7 @@ def _unfit_texts(candidates: Candidates, titled: bool) -> Iterable[str]:
 
     unfit = list(_where(candidates, is_wordless))
     # A label such as "photo" is a word, but the posts are where the sentences are.
-    if any(_share(cells, _SENTENCE) > 0.3 for cells in candidates.values()):
+    if any(_share(cells, SENTENCE) > 0.3 for cells in candidates.values()):
         unfit += _where(candidates, lambda cells: not _share(cells, r"\S \S|[^\x00-\x7f]"))
     filled = [path for path, cells in candidates.items() if not is_empty(cells)]
     return unfit if titled or set(filled) - set(unfit) else []
@@ -147,30 +142,42 @@ def _names_no_post(cells: pa.Array, sample: _Sample) -> bool:
     if mask(handles).sum() > mask(known).sum() and not is_empty(ids):
         return True
     numbered = _share(ids, r"^\d+$") > 0.9 and _share(cells, r"\d") < 0.5
+    numbered |= is_empty(ids) and _share(cells, r"^\d+(\.0)?$|^t[13]_|://|E\+") < 0.5
     return numbered or _share(cells, rf"{_CONTAINER}|^@|(?i)^(true|false)$") > 0.5
 
 
 def _leads_elsewhere(links: pa.Array, ids: pa.Array) -> bool:
     """A link to the author's home page, or to an article, is not where the post can be seen."""
-    if _share(ids, _SNOWFLAKE) > 0.9:
+    if _share(ids, SNOWFLAKE) > 0.9:
         pairs = zip(ids.to_pylist(), links.to_pylist(), strict=True)
         own = [str(id) in link for id, link in pairs if link]
-        return sum(own) < len(own) / 2 and _share(links, _TWEET_LINK) < 0.9
+        return sum(own) < len(own) / 2 and _share(links, TWEET_LINK) < 0.9
     return False
 
 
 def _unfit_times(sample: _Sample, options: ReadOptions) -> set[str]:
     """Keep the columns that tell best: readable, in step with the ids, and exact."""
     candidates = {path: cells for path, cells in sample["time"].items() if not is_empty(cells)}
-    relative = set(_where(candidates, lambda cells: _share(cells, _RELATIVE) > 0.5))
+    relative = set(_where(candidates, lambda cells: _share(cells, UNDATED) > 0.5))
     if len(candidates) - len(relative) < 2:
-        return relative
-    made = _micros(tweet_times(sample.best("id")))
+        return relative if len(relative) < len(candidates) else set()
+    made = in_micros(tweet_times(sample.best("id")))
     read = {path: _Times.of(candidates[path], options) for path in candidates.keys() - relative}
     ranks = {path: (each.readable, _are_near(each.micros, made)) for path, each in read.items()}
     best = {path: read[path] for path in read if ranks[path] == max(ranks.values())}
     kept = {p for p in best if not any(other.betters(best[p]) for other in best.values())}
-    return candidates.keys() - kept
+    # A time that many rows share is that of the video or thread that they are under.
+    distinct = {path: _distinct(candidates[path]) for path in kept}
+    varied = {path for path in kept if 2 * distinct[path] > max(distinct.values())}
+    kept = {p for p in kept if p in varied or p == "time" or not np.nansum(best[p].micros % DAY)}
+    # A database notes when a row was stored. What was "created" long before may be the account.
+    posted = [best[path].micros for path in varied if "creat" not in path.lower()]
+    stored = {p for p in kept if any(_is_long_after(best[p].micros, each) for each in posted)}
+    return candidates.keys() - (kept - (stored - {"time"}))
+
+
+def _is_long_after(times: Floats, others: Floats) -> bool:
+    return bool((times - others > 2 * DAY).mean() > 0.5 and not (times < others - DAY).any())
 
 
 class _Times(NamedTuple):
@@ -182,7 +189,7 @@ class _Times(NamedTuple):
     def of(cells: pa.Array, options: ReadOptions) -> "_Times":
         order = options.date_order or date_order(cells) or "day-first"
         micros, moved = (
-            _micros(as_time(cells, ReadOptions(timezone=zone, date_order=order))[0])
+            in_micros(as_time(cells, ReadOptions(timezone=zone, date_order=order))[0])
             for zone in ("UTC", "+01:00")
         )
         readable = np.isfinite(micros).sum() > (len(cells) - cells.null_count) / 2
@@ -190,70 +197,16 @@ class _Times(NamedTuple):
 
     def betters(self, other: "_Times") -> bool:
         """Whether `other` gives the same moments, but as a bare date or by a local clock."""
-        if not _are_near(self.micros, other.micros) or not np.nansum(self.micros % _DAY):
+        if not _are_near(self.micros, other.micros) or not np.nansum(self.micros % DAY):
             return False
-        local = self.zoned and not other.zoned and _zone_apart(other.micros, self.micros).any()
-        return bool(local or not np.nansum(other.micros % _DAY))
+        steady = np.nanstd(self.micros - other.micros) < ZONE_STEP / 3
+        apart = steady or zone_apart(other.micros, self.micros).any()
+        local = self.zoned and not other.zoned and apart
+        return bool(local or not np.nansum(other.micros % DAY))
 
 
 def _are_near(times: Floats, others: Floats) -> bool:
-    return bool((np.abs(times - others) <= 2 * _DAY).mean() > 0.5)
-
-
-def _micros(times: pa.Array) -> Floats:
-    return times.cast(pa.int64()).cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-
-
-def tweet_times(ids: pa.Array) -> pa.Array:
-    """When each id was made, if it is a tweet's."""
-    numbers = without(ids, ~matches(ids, _SNOWFLAKE)).cast(pa.int64())
-    millis = pc.add(pc.shift_right(numbers, _SNOWFLAKE_SHIFT), _SNOWFLAKE_EPOCH)
-    return millis.cast(pa.timestamp("ms", "UTC")).cast(TIME)
-
-
-def _zone_apart(times: Floats, exact: Floats) -> Bools:
-    """Which times differ from the exact ones by a time zone, perhaps with their seconds cut."""
-    gap = exact - times
-    rest = (gap + _SECOND) % _ZONE_STEP
-    near = rest < np.where(times % (60 * _SECOND) == 0, 62, 3) * _SECOND
-    return near & (np.abs(gap) <= _WIDEST_ZONE + _ZONE_STEP)
-
-
-def from_tweet_links(links: pa.Array, part: Literal["handle", "id"]) -> pa.Array:
-    if not matches(links[:_ENOUGH], _TWEET_LINK).any():
-        return pa.nulls(len(links), pa.string())
-    found = pc.struct_field(pc.extract_regex(links, _TWEET_LINK), part)
-    return without(found, mask(pc.equal(found, "i")))
-
-
-def checked_times(times: pa.Array, ids: pa.Array, links: pa.Array) -> tuple[pa.Array, str]:
-    """Times set right by the ids of tweets, and what was done to them, if anything."""
-    # A retweet's link may be its original's, so the post's own id comes first.
-    linked = from_tweet_links(links, "id")
-    exact = pc.coalesce(tweet_times(ids), tweet_times(linked))
-    if is_empty(exact):
-        return times, ""
-    given, made = _micros(times), _micros(exact)
-    apart, both = _zone_apart(given, made), np.isfinite(given - made)
-    if apart.sum() > 0.8 * both.sum():
-        shifts = np.where(apart, np.round((made - given) / _ZONE_STEP) * _ZONE_STEP, 0)
-        moved = pc.add(times, pa.array(shifts.astype("timedelta64[us]")))
-        return moved, "moved to the zone that the ids show" * bool(shifts.any())
-    own = mask(pc.equal(linked, ids.fill_null(linked))).mean() > 0.9
-    if own and (ids.null_count < len(ids) or not both.any()):  # so the ids are beyond doubt
-        return pc.coalesce(exact, times), "taken from the ids"
-    return times, ""
-
-
-def wordiest(fields: Fields) -> str | None:
-    """The column that reads most like posts, if any does."""
-    columns = {name: fields.column(name) for name in fields.names[:200]}
-    shares = {
-        name: matches(as_text(cells[:_SAMPLE]), _SENTENCE).mean()
-        for name, cells in columns.items()
-        if cells is not None and len(cells)
-    }
-    return max(shares, key=shares.__getitem__) if max(shares.values(), default=0) > 0.3 else None
+    return bool((np.abs(times - others) <= 2 * DAY).mean() > 0.5)
 
 
 def refuse_wordless(texts: pa.Array, origins: list[str], fields: Fields) -> None:

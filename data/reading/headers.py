@@ -1,8 +1,10 @@
 """What every table that people save has in common: a header to find, and rows under it."""
 
 import functools
+import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +16,9 @@ from .cells import mask, matches
 from .fields import Table
 
 _TOTAL = r"(?i)^\s*(grand )?(total|sum|summe|gesamt)s?:?\s*$"
+UNNAMED = "column"  # with its number, in a table that has no header
+# A date, a long number, a link or a sentence is not a column's name.
+_VALUE = re.compile(r"\d[-/.:]\d\d?[-/.:]\d|^\d{3,}$|https?://|(\S+ ){6}|[\u3000-\u9fff]{12}")
 HEADER_ROWS = 30  # how far down a header is looked for
 Known = Callable[[str], bool]  # whether a column's name is one that the reader looks for
 
@@ -23,6 +28,7 @@ class Header:
     names: list[str]
     known: int  # how many of them are looked for
     end: int = 0  # its last line
+    regularity: float = 1  # if no name is known, the share of rows that are as wide
 
     @functools.cached_property
     def width(self) -> int:
@@ -39,7 +45,7 @@ def listed(names: Sequence[str]) -> str:
 
 def find_header(rows: Iterable[tuple[int, Sequence[str]]], known: Known) -> Header:
     """Of numbered rows, the first that names the most columns. Titles may stand above it."""
-    best, widest = None, 0
+    rows, best, widest = list(rows), None, 0
     for line, row in rows:
         names = [name.strip() for name in row]
         header, width = Header(names, sum(map(known, set(names))), line), sum(map(bool, names))
@@ -51,7 +57,12 @@ def find_header(rows: Iterable[tuple[int, Sequence[str]]], known: Known) -> Head
         if header.known > 2:
             break
         widest = max(widest, width)
-    return best or Header([], 0)
+    if best is None or best.known:
+        return best or Header([], 0)
+    ((width, count),) = Counter(len(row) for _, row in rows).most_common(1)
+    if any(map(_VALUE.search, best.names)):
+        best = Header([f"{UNNAMED}{at + 1}" for at in range(width)], 0)
+    return replace(best, regularity=count / len(rows) * (width > 1))
 
 
 def refuse_twins(file: str, names: Sequence[str], known: Known) -> None:

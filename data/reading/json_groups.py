@@ -3,6 +3,7 @@ are decoded, which on raw tweets is far quicker."""
 
 import functools
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 import msgspec
@@ -17,7 +18,7 @@ from .recognition import LayoutGroup, recognise
 
 _SAMPLE = 23  # records; a prime, so that they do not fall in step with a stream's rhythm
 _WORTHWHILE_BYTES = 1 << 19
-RecordKind = tuple[str, tuple[str, ...]]  # a layout's name, and where its records lie
+RecordKind = tuple[int, tuple[str, ...]]  # a layout's identity, and where its records lie
 
 
 def json_groups(
@@ -50,7 +51,7 @@ def json_groups(
 
 
 def _kind(group: LayoutGroup) -> RecordKind:
-    return group.layout.name if group.layout else "", group.place
+    return id(group.layout), group.place
 
 
 def _projection(texts: Sequence[bytes], options: ReadOptions) -> tuple[Any, set[RecordKind]] | None:
@@ -65,14 +66,13 @@ def _projection(texts: Sequence[bytes], options: ReadOptions) -> tuple[Any, set[
     if not all(g.layout and (g.layout.exact or g.layout.skip) and all(g.place) for g in groups):
         return None
     served = set(map(_kind, groups))
-    # Every layout of a platform is served, so that its rarer records are still told apart.
-    paths = frozenset(
-        _from_top(place, path)
-        for name, place in served
-        for layout in known_layouts(options.layouts)
-        if layout.name == name
-        for path in (*layout.paths(), *layout.records)
-    )
+    layouts, wanted = known_layouts(options.layouts), set[str]()
+    for layout, place in ((each.layout, each.place) for each in groups if each.layout):
+        # A platform's layouts that are tried earlier must still be told from this one.
+        earlier = (each for each in takewhile(layout.__ne__, layouts) if each.name == layout.name)
+        read = [*layout.paths(), *layout.records, *(p for each in earlier for p in each.signs())]
+        wanted |= {_from_top(place, path) for path in read}
+    paths = frozenset(wanted)
     if not all(_is_spelled_alike(record, "", _steps(paths)) for record in sample):
         return None
     return _decoder(paths, frozenset(".".join(place) for _, place in served)), served

@@ -1,5 +1,6 @@
 """JSON text, cut into records and decoded by msgspec, so that a broken record spoils no other."""
 
+import contextlib
 import io
 import re
 from collections.abc import Iterator, Sequence
@@ -27,6 +28,7 @@ _TYPES = {
     frozenset([float]): pa.float64(),
 }
 _TYPES |= {frozenset([str]): pa.string(), frozenset(): pa.string()}
+_ONLY_DIGITS = re.compile(rb'[\d\s",]+')
 _BETWEEN = b" \t\r\n,[];"
 
 
@@ -151,7 +153,7 @@ def load(records: Sequence[bytes], decoder: msgspec.json.Decoder[Any] = ANY) -> 
 def _odd_record(record: bytes) -> dict[str, Any] | Broken:
     if REMARK.match(record):
         return Broken(COMMENT)
-    if re.fullmatch(rb'[\d\s",]+', record):
+    if _ONLY_DIGITS.fullmatch(record):
         return Broken(BARE_ID)
     try:
         value = parse(record.decode().lstrip("\ufeff").rstrip(" \r,"))
@@ -160,6 +162,8 @@ def _odd_record(record: bytes) -> dict[str, Any] | Broken:
     except RecursionError:
         return Broken("nested too deeply")
     except ValueError:
+        if nested(f"[[{record.decode()}]]"):  # arrays, which have lost their outermost brackets
+            return Broken(NOT_AN_OBJECT)
         cut = record.lstrip().startswith(b"{") and not record.rstrip().endswith(b"}")
         return Broken(CUT_OFF if cut else "not valid JSON")
     if isinstance(value, str):  # encoded twice
@@ -179,15 +183,18 @@ def nested(cell: str) -> Any:
 
 def parse(text: str) -> Any:
     """JSON, or what Python writes in its place: its own literals, NaN, or half an emoji."""
-    try:
-        return ANY.decode(text)
-    except msgspec.DecodeError:
-        pass
-    parts = _STRING.split(text)
-    strings = _UNLIKE_JSON.sub(_json_escape, _APART.join([part[1:-1] for part in parts[1::2]]))
-    rest = _PYTHON_VALUE.sub(_json_value, _APART.join(parts[::2]))
-    parts[::2] = rest.split(_APART)
-    parts[1::2] = strings.split(_APART) if len(parts) > 1 else []
+    if not text.startswith("{'"):
+        with contextlib.suppress(msgspec.DecodeError):
+            return ANY.decode(text)
+    if '"' in text or "\\" in text or not text.rstrip().isprintable():
+        parts = _STRING.split(text)
+        strings = _UNLIKE_JSON.sub(_json_escape, _APART.join([part[1:-1] for part in parts[1::2]]))
+        parts[1::2] = strings.split(_APART) if len(parts) > 1 else []
+    else:
+        parts = text.split("'")
+    between = _APART.join(parts[::2]).replace("None", "null")
+    between = between.replace("True", "true").replace("False", "false")
+    parts[::2] = _PYTHON_VALUE.sub(_json_value, between).split(_APART)
     try:
         return ANY.decode('"'.join(parts))
     except msgspec.DecodeError as error:
@@ -201,7 +208,7 @@ _UNLIKE_JSON = re.compile(
     r"|(x[0-9a-f]{2}|U(?:000[0-9a-f]|0010)[0-9a-f]{4})|[^\ud800])"
 )
 _PYTHON_VALUE = re.compile(
-    r"True|False|None|NaN|nan|-?Infinity|u(?=\ud800)|,(?=\s*[]}])|<[^<>\ud800]*>"
+    r"NaN|nan|-?Infinity|u(?=\ud800)|,(?=\s*[]}])|<[^<>\ud800]*>"
     r"|datetime\.datetime\(([\d, ]+)[^()]*(?:\(\))?\)"
 )
 
@@ -221,4 +228,4 @@ def _json_value(found: re.Match[str]) -> str:
         numbers = [*re.findall(r"\d+", found[1]), *"000000"]
         zone = "Z" * ("utc" in found[0].lower())
         return '"{}-{:0>2}-{:0>2}T{:0>2}:{:0>2}:{:0>2}'.format(*numbers) + zone + '"'
-    return {"True": "true", "False": "false", "u": "", ",": ""}.get(found[0], "null")
+    return {"u": "", ",": ""}.get(found[0], "null")

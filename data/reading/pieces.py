@@ -7,8 +7,10 @@ from ..arrays import Ints
 from .fields import Table
 from .options import ReadOptions
 
-Container = Literal["JSON Lines", "JSON", "CSV", "Parquet", "Excel", "data frame", "other"]
-Unfit = frozenset[tuple[str, str]]  # our column, and a name whose content does not fit it
+Container = Literal[
+    "JSON Lines", "JSON", "CSV", "Parquet", "Excel", "chat log", "data frame", "other"
+]
+Fits = dict[tuple[str, str], bool]  # for our column and one of the file's, whether the content fits
 
 
 class Reject(NamedTuple):
@@ -34,7 +36,7 @@ class Piece:
     beside: int = 0  # side files that were passed over by their names
     outer: Any = None  # what the file that goes with this one holds
     long_posts: list[Any] = field(default_factory=list)  # from `note-tweet.js` in X's archive
-    unfit: Unfit | None = None  # as the file's head showed; None for the head itself
+    fits: Fits | None = None  # as the file's head showed; None for the head itself
 
 
 @dataclass(frozen=True)

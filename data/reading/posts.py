@@ -3,12 +3,14 @@
 import difflib
 from collections.abc import Iterator, Sequence
 
+import pyarrow as pa
+
 from ..errors import InputError
-from ..formats.layout import plain_layout
+from ..formats.layout import conditions, plain_layout
 from ..schema import KEPT_PREFIX
 from .accounting import BlockCounts, all_rejects
 from .blocks import Part, blocks, decode_head, head_of, plan, split_frame
-from .cells import is_empty
+from .cells import is_empty, matches
 from .decoding import DecodedBlock, decode
 from .files import InputFile
 from .filters import time_window
@@ -63,6 +65,12 @@ def check(files: Sequence[InputFile], options: ReadOptions) -> None:
 
 def check_options(options: ReadOptions) -> None:
     time_window(options)
+    for layout in options.layouts:
+        for _, pattern, _ in (each for rule in layout.when for each in conditions(rule)):
+            try:
+                matches(pa.array([""]), pattern or "")
+            except pa.ArrowInvalid as error:
+                raise InputError(f"layout {layout.name!r}: {pattern!r}: {error}") from None
     names = plain_layout().columns
     own = {
         ours: f"layout {each.name!r}:"

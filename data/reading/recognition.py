@@ -13,12 +13,14 @@ from ..formats.layout import OUTER, Layout, known_layouts, plain_layout
 from .fields import Fields, Records, Table, first_steps, is_given, key, records_in
 from .headers import Known
 from .json_records import nested
+from .likeness import resembling
 from .options import ReadOptions
 
 # Whatever a field of one of these names holds is meant as a record.
 _WRAPPERS = frozenset(
     ("statuses", "results", "tweets", "tweet", "posts", "feed", "items", "children", "data")
 ) | {"records", "messages", "comments"}
+_LISTS_OF_TEXTS = ("comments", "tweets", "posts")
 # A response has these too, beside the posts that it wraps.
 _WEAK_TEXT = frozenset(("message", "title", "comments", "comment", "caption", "post", "tweets"))
 NO_RESULTS = Layout("wrapped", skip="page without results")
@@ -87,6 +89,8 @@ def chosen_path(fields: Fields, path: str) -> str:
 def recognise(fields: Fields, roots: Ints, options: ReadOptions) -> list[LayoutGroup]:
     """Every record, and every record inside one, in a group of its layout."""
     layouts, groups, search = known_layouts(options.layouts), [], _Search()
+    if isinstance(fields, Table) and "text" not in options.columns:
+        fields = _unwrapped(fields)
     queue = deque([_Waiting.meant(LayoutGroup(None, fields, roots))])
     while queue:
         group, origins, lists = queue.popleft()
@@ -107,6 +111,23 @@ def recognise(fields: Fields, roots: Ints, options: ReadOptions) -> list[LayoutG
             unknown = _taken(group, np.flatnonzero(left), None)
             queue += _look_inside(unknown, origins[left], search)
     return groups + list(_fruitless(search))
+
+
+def _unwrapped(table: Table) -> Table:
+    """Where the text is in `data.body`, each `data.` column also goes by the rest of its name."""
+    texts = {key(name) for ours in ("text", "title") for name in plain_layout().choices(ours)}
+    wrappers = [
+        name[: name.rfind(".") + 1] for name in table.names if key(name.rpartition(".")[2]) in texts
+    ]
+    if not wrappers or any(key(name) in texts for name in table.names):
+        return table
+    wrapper = min(wrappers, key=len)
+    inner = {
+        name.removeprefix(wrapper): table.columns[name]
+        for name in table.names
+        if name.startswith(wrapper)
+    }
+    return Table(table.rows, {**table.columns, **inner})
 
 
 def _matches(
@@ -144,7 +165,7 @@ def _hold_text(fields: Fields, paths: Iterable[str]) -> Bools:
 def _are_plain(fields: Fields, meant: Bools, options: ReadOptions) -> Bools:
     plain, chosen = plain_layout(), options.columns.get("text")
     usual = [n for n in (*plain.choices("text"), *plain.choices("title")) if fields.has(n).any()]
-    worded = _hold_text(fields, usual or fields.resembling(plain.resembles["text"]))
+    worded = _hold_text(fields, usual or resembling(fields, "text", by_content_alone=False))
     certain = _hold_text(fields, [chosen_path(fields, chosen)] if chosen else [])
     if isinstance(fields, Table):
         return certain | worded
@@ -198,9 +219,10 @@ def _as_comments(value: Any) -> Any:
     """A post may list its comments as bare sentences, or only count them."""
     if type(value) is dict and all(isinstance(each, int) for each in value.values()):
         return None
-    if type(value) is not list:
+    if type(value) is not list or not any(type(each) is str and " " in each for each in value):
         return value
-    return [{"text": each} if type(each) is str and " " in each else each for each in value]
+    kept = (each for each in value if each not in ("[deleted]", "[removed]"))
+    return [{"text": each} if type(each) is str else each for each in kept]
 
 
 def _look_inside(group: LayoutGroup, origins: Ints, search: _Search) -> list[_Waiting]:
@@ -217,8 +239,9 @@ def _look_inside(group: LayoutGroup, origins: Ints, search: _Search) -> list[_Wa
         for name, value in (_rows_of_frame(record) if not group.place else record).items():
             if type(value) is dict:
                 found.append((row, value, origin, -1))
-            elif type(value) is list and (entries := _dictionaries(value)):
-                wrapped = name in _WRAPPERS
+            elif type(value) is list:
+                entries = _dictionaries(_as_comments(value) if name in _LISTS_OF_TEXTS else value)
+                wrapped = name in _WRAPPERS and bool(entries)
                 search.fruitful[origin] |= wrapped
                 found += [(row, each, -1 if wrapped else origin, len(found)) for each in entries]
     if not found:

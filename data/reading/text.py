@@ -1,10 +1,10 @@
 """The one step that makes a post's text plain, whatever saved it."""
 
-import codecs
 import functools
 import html
 import re
 
+import ftfy
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -12,8 +12,11 @@ from ..formats.layout import Markup
 from .cells import changed, joined, mask, matches, replaced
 
 _BYTES_LITERAL = r"""^b(?:'.*'|".*")$"""  # Python's repr of encoded text
-_JSON_LITERAL = r'^"(?:[^"\\]|\\["\\/bfnrtu])*"$'
-_UNICODE_ESCAPE = r"\\u[0-9a-fA-F]{4}|\\U000[0-9a-fA-F]{5}"
+_STRING_LITERAL = r"""^u?(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')$"""
+_ESCAPED = r"\\(?:n|x[0-9a-f]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})"
+_ESCAPE = re.compile(r"""(?:\\x[0-9a-f]{2})+|\\u[0-9a-fA-F]{4}|\\U000[0-9a-fA-F]{5}|\\[\\/'"nrt]""")
+_AS_TYPED = r"\n|\b[A-Za-z]:\\[A-Za-z]{2}\S*\\|\b[C-F]:\\"  # a true line break, or a Windows path
+_MISDECODED = r"[ÂÃÐÑØÙâãðàï][\x{80}-\x{bf}€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]|‚Ä|ğŸ"  # UTF-8 as cp1252
 _R_ESCAPE = r"<U\+[0-9A-F]{4,8}>|(?:<[0-9a-f]{2}>){2}"
 _R_BYTES = re.compile(r"(?:<[c-f][0-9a-f]>)(?:<(?:U\+00)?[89abAB][0-9a-fA-F]>)+")
 _R_PAIRS = re.compile(r"<U\+([36][0-9])3C><U\+3E([36][0-9])>")  # a byte's <ed>, taken for UTF-16
@@ -26,7 +29,7 @@ _TAG = rf"""(?i)</?(?:{_TAG_NAMES})(?:\s+[\w:-]+=(?:"[^"]*"|'[^']*'|[^\s<>]*))*\
 # Someone else's words, and the line in which Mastodon repeats the link to a quoted post.
 _QUOTED = r'(?is)<blockquote[^<>]*>.*?</blockquote>|<p class="quote-inline">.*?</p>'
 _BREAK = rf"(?i)<br ?/?>|</(?:{_BLOCKS})>"
-_SUSPECT = r"""^b['"]|^"|\\[nuU]|<\S|&#?\w+;|\xa0"""
+_SUSPECT = rf"""^[bu]?['"]|\\[nuUx]|<\S|&#?\w+;|\xa0|{_MISDECODED}"""
 
 
 def plain_text(texts: pa.Array, markup: Markup) -> pa.Array:
@@ -38,11 +41,11 @@ def plain_text(texts: pa.Array, markup: Markup) -> pa.Array:
     if markup == "none" or not (suspect := matches(texts, _SUSPECT)).any():
         return texts
     plain = texts.filter(suspect)
-    if len(texts) > 2 and suspect.all() and matches(texts, _JSON_LITERAL).all():
-        plain = changed(plain, "", _from_escapes)
-    plain = changed(plain, _BYTES_LITERAL, _from_bytes_literal)
-    plain = changed(plain, _R_ESCAPE, _from_r)
-    plain = changed(plain, _UNICODE_ESCAPE, _from_escapes)
+    if len(texts) > 2 and suspect.all() and matches(texts, _STRING_LITERAL).all():
+        plain = changed(plain, "", _from_literal)
+    else:
+        plain = changed(plain, f"{_BYTES_LITERAL}|{_ESCAPED}", _from_escapes)
+    plain = changed(changed(plain, _R_ESCAPE, _from_r), _MISDECODED, ftfy.fix_encoding)
     if markup == "escaped":
         plain = pc.replace_substring(plain, r"\n", "\n")
     if markup == "html" and (tagged := matches(plain, _TAG)).any():
@@ -71,13 +74,6 @@ def _without_entities(texts: pa.Array) -> pa.Array:
     return pc.replace_with_mask(usual, rare, changed(texts.filter(rare), "", each))
 
 
-def _from_bytes_literal(text: str) -> str:
-    try:
-        return codecs.escape_decode(text[2:-1].encode())[0].decode(errors="replace")
-    except ValueError:
-        return text
-
-
 def _from_r(text: str) -> str:
     """R on Windows writes `<U+0001F6A8>`, or each byte as `<f0>` or `<U+009F>`."""
     text = _R_PAIRS.sub(lambda pair: f"<{bytes.fromhex(pair[1] + pair[2]).decode()}>", text)
@@ -93,10 +89,21 @@ def _from_r_bytes(run: re.Match[str]) -> str:
 
 
 def _from_escapes(text: str) -> str:
-    if re.match(_JSON_LITERAL, text):
-        text = text[1:-1].replace('\\"', '"').replace("\\/", "/")
-    text = re.sub(_UNICODE_ESCAPE, lambda code: chr(int(code[0][2:], 16)), text)
-    return _paired(text.replace("\\n", "\n"))
+    if re.match(_BYTES_LITERAL, text) or re.match(_STRING_LITERAL, text):
+        return _from_literal(text)
+    return text if re.search(_AS_TYPED, text) else _paired(_ESCAPE.sub(_unescaped, text))
+
+
+def _from_literal(text: str) -> str:
+    return _paired(_ESCAPE.sub(_unescaped, text.lstrip("bu")[1:-1]))
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    kind, digits = escape[0][1], escape[0][2:]
+    if kind != "x":
+        return chr(int(digits, 16)) if digits else {"n": "\n", "r": "\r", "t": "\t"}.get(kind, kind)
+    run = bytes.fromhex(digits.replace("\\x", ""))
+    return run.decode("latin-1" if len(run) == 1 else "utf-8", "replace")
 
 
 def _paired(text: str) -> str:

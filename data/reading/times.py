@@ -24,6 +24,12 @@ _ZONE_HOURS |= {"eest": 3, "msk": 3, "wib": 7, "hkt": 8, "sgt": 8, "jst": 9, "ks
 _ZONE_HOURS |= {"aedt": 11, "nzst": 12, "nzdt": 13, "est": -5, "edt": -4, "cdt": -5, "mst": -7}
 _ZONE_HOURS |= {"mdt": -6, "pst": -8, "pdt": -7}
 VAGUE_ZONE = r"(?i) ([a-z]{2,3}t|[a-z. ]+ time)$"
+# What a page shows in place of a date: an age, a day with no year, or only the time of day.
+UNDATED = (
+    r"(?i)\bago\W*($|\()|\b(yesterday|today|now|hace|il y a|vor|há|lalu|önce)\b|назад|[前昨今刚전]"
+    r"|^\s*(\d\d?\s?\pL+\.?|\pL+\.? \d\d?|\d\d?[-/月]\d\d?日?)?"
+    r"(,?( at)? ?\d\d?:\d\d( ?[ap]m)?)?\s*$"
+)
 _PARTS = (
     r"^(?:(?P<before>.*?)[ t_])??(?P<hour>\d\d?)[:.h](?P<minute>\d\d)"
     r"(?:[:.](?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?(?: ?(?P<half>[ap])\.?m\b\.?)?"
@@ -32,7 +38,16 @@ _PARTS = (
 )
 _COMPACT = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)[t _]?([0-2]\d)([0-5]\d)([0-5]\d)?(\D.*)?$"
 _DOTTED_DATE = r"^\d+\.\d+\.\d+\.?$|^\w+\.? \d\d\.\d\d$"
-_FILLER = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\b(at|of)\b|(?<=\d)(st|nd|rd|th)\b")
+_FILLER = re.compile(
+    r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\b(at|of|de|um|à|às|г)\b|(?<=\d)(st|nd|rd|th|er)\b"
+)
+# How each month's name begins in English, and in other languages of Europe and in Indonesian.
+_MONTHS = {
+    "jan": "jan|jän|ene|gen|янв", "feb": "feb|f[eé]v|фев", "mar": "m[aä]r|maa|mrt|мар",
+    "apr": "a[pbv]r|апр", "may": "ma[yig]|mei|ма[йя]", "jun": "jun|juin|giu|июн",
+    "jul": "jul|juil|lug|июл", "aug": "aug|ag[ou]|ao[uû]|авг", "sep": "se[pt]|сен",
+    "oct": "o[cktu]t|окт", "nov": "nov|ноя", "dec": "d[eé][czs]|dic|дек",
+}  # fmt: skip
 # A date's words and numbers, and how `strptime` reads them.
 _DATES = {
     r"\d{4} \d\d? \d\d?": "%Y %m %d",
@@ -170,6 +185,7 @@ def _mixed_times(texts: pa.Array, options: ReadOptions) -> pa.Array:
     with contextlib.suppress(pa.ArrowInvalid):
         times, usual = without(texts, ~iso).cast(TIME), iso
     rest = replaced(pc.utf8_lower(texts.filter(~usual)), r"[\s\pZ]{2,}|[^\PZ ]|\t", " ")
+    rest = replaced(replaced(rest, r'^"(.*)"$', r"\1"), r"([ap])\. m\.", r"\1m")
     rest = replaced(rest, _COMPACT, r"\1-\2-\3 \4:\5:\6\7")
     rest = replaced(rest, r"(:\d\d):(\D|$)", r"\1\2")  # where that found no seconds
     counted = matches(rest, r"^(\d{1,19}([.,]\d*)?|\d\.\d{9,}e\+?[01]?\d)$")
@@ -243,8 +259,8 @@ def _clocks(parts: dict[str, pa.Array]) -> pa.Array:
 
 def _day(text: str, order: DateOrder | None) -> dt.datetime | None:
     words = [
-        word[:3] if word.isalpha() else word
-        for word in re.findall(r"[a-z]+|\d+", _FILLER.sub("", text))
+        next((month for month, begins in _MONTHS.items() if re.match(begins, word)), word)
+        for word in re.findall(r"[a-zà-ÿа-я]+|\d+", _FILLER.sub("", text))
     ]
     spelled = " ".join(words)
     form = next((form for shape, form in _DATES.items() if re.fullmatch(shape, spelled)), "")

@@ -114,7 +114,7 @@ def test_a_layout_of_the_users_own(read, tmp_path):
 @pytest.mark.parametrize(
     ("entry", "message"),
     [
-        ("colums = {}", "unknown field `colums`"),
+        ("colums = {}", "colums.*columns"),
         ('when = ["a=("]', "'\\('"),
         ('columns.txt = "a"', "did you mean text"),
     ],

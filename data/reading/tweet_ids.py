@@ -1,0 +1,62 @@
+"""What a tweet's id and link tell of its time and author, whatever the file's columns say."""
+
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..arrays import Bools, Floats
+from ..schema import TIME
+from .cells import is_empty, mask, matches, without
+
+TWEET_LINK = r"\b(?:twitter|x)\.com/(?P<handle>\w+)/status(?:es)?/(?P<id>\d+)"
+# A tweet's id holds the millisecond at which it was made.
+SNOWFLAKE = r"^[1-8]\d{16,18}$|^9\d{16,17}$"
+_SNOWFLAKE_SHIFT, _SNOWFLAKE_EPOCH = 22, 1_288_834_974_657
+_SECOND, ZONE_STEP, _WIDEST_ZONE, DAY = 1e6, 900e6, 14 * 3600e6, 86_400e6  # in microseconds
+
+
+def in_micros(times: pa.Array) -> Floats:
+    return times.cast(pa.int64()).cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+
+
+def tweet_times(ids: pa.Array) -> pa.Array:
+    """When each id was made, if it is a tweet's."""
+    numbers = without(ids, ~matches(ids, SNOWFLAKE)).cast(pa.int64())
+    millis = pc.add(pc.shift_right(numbers, _SNOWFLAKE_SHIFT), _SNOWFLAKE_EPOCH)
+    return millis.cast(pa.timestamp("ms", "UTC")).cast(TIME)
+
+
+def zone_apart(times: Floats, exact: Floats) -> Bools:
+    """Which times differ from the exact ones by a time zone, perhaps with their seconds cut."""
+    gap = exact - times
+    rest = (gap + _SECOND) % ZONE_STEP
+    near = rest < np.where(times % (60 * _SECOND) == 0, 62, 3) * _SECOND
+    return near & (np.abs(gap) <= _WIDEST_ZONE + ZONE_STEP)
+
+
+def from_tweet_links(links: pa.Array, part: Literal["handle", "id"]) -> pa.Array:
+    if not matches(links[:20], TWEET_LINK).any():
+        return pa.nulls(len(links), pa.string())
+    found = pc.struct_field(pc.extract_regex(links, TWEET_LINK), part)
+    return without(found, mask(pc.equal(found, "i")))
+
+
+def checked_times(times: pa.Array, ids: pa.Array, links: pa.Array) -> tuple[pa.Array, str]:
+    """Times set right by the ids of tweets, and what was done to them, if anything."""
+    # A retweet's link may be its original's, so the post's own id comes first.
+    linked = from_tweet_links(links, "id")
+    exact = pc.coalesce(tweet_times(ids), tweet_times(linked))
+    if is_empty(exact):
+        return times, ""
+    given, made = in_micros(times), in_micros(exact)
+    apart, both = zone_apart(given, made), np.isfinite(given - made)
+    if apart.sum() > 0.8 * both.sum():
+        shifts = np.where(apart, np.round((made - given) / ZONE_STEP) * ZONE_STEP, 0)
+        moved = pc.add(times, pa.array(shifts.astype("timedelta64[us]")))
+        return moved, "moved to the zone that the ids show" * bool(shifts.any())
+    own = mask(pc.equal(linked, ids.fill_null(linked))).mean() > 0.9
+    if own and (ids.null_count < len(ids) or not both.any()):  # so the ids are beyond doubt
+        return pc.coalesce(exact, times), "taken from the ids"
+    return times, ""

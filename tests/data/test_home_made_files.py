@@ -1,0 +1,304 @@
+"""Files that people's own scripts and apps write, with no usual names or no header at all."""
+
+import datetime as dt
+import json
+import random
+
+import pyarrow as pa
+import pytest
+
+from truthsift.data.errors import InputError
+from truthsift.data.formats.layout import Layout
+from truthsift.data.reading.text import plain_text
+
+TIMES = [dt.datetime(2024, 3, 15, 9, minute, tzinfo=dt.UTC) for minute in (15, 22)]
+TEXTS = ["The ferry is aground off the pier", "No it is at its berth as usual"]
+
+
+def column(result, name):
+    return result.table[name].to_pylist()
+
+
+def two(header, first, second):
+    return f"{header},text\n{first},{TEXTS[0]}\n{second},{TEXTS[1]}\n"
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_columns_are_found_by_their_content_in_any_order(read, seed):
+    rng, count = random.Random(seed), 60
+    times = [TIMES[0] + dt.timedelta(minutes=n) for n in range(count)]
+    truth = {
+        "id": [str(4_800_000_000_000_001 + 7 * n) for n in range(count)],
+        "source": [f"{rng.choice(['ann', 'bo'])}_{n}" for n in range(count)],
+        "text": [f"{rng.choice(TEXTS)} {n}" for n in range(count)],
+        "time": times,
+    }
+    others = [rng.choices(["calm", "angry"], k=count), rng.choices(range(99), k=count)]
+    columns = rng.sample([*truth.values(), *others], 6)
+    separator = rng.choice(",;\t")
+    rows = [separator.join(map(str, row)) for row in zip(*columns, strict=True)]
+    header = [separator.join("012345")] * (seed % 2)
+    result = read("\ufeff" + "\n".join(header + rows), size=rng.choice([900, 1 << 20]))
+    assert {name: column(result, name) for name in truth} == truth
+    assert "only column of sentences" in result.notes[0]
+
+
+def test_later_rows_are_read_as_the_first_were(read):
+    rows = [f"{n},{TEXTS[0]} {n}" for n in range(40)] + [f"{n},Yes" for n in range(40, 400)]
+    assert len(read("nr,gezegd\n" + "\n".join(rows), size=1200, checked=False).posts) == 400
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (f"a,b\n{TEXTS[0]},{TEXTS[1]}\n{TEXTS[1]},{TEXTS[0]}\n", "no text column among 'a', 'b'"),
+        (f"screen_name,description\nann,{TEXTS[0]}\nbo,{TEXTS[1]}\n", "perhaps 'description'"),
+        (
+            f"{TEXTS[0]}, they say\n{TEXTS[1]}\nWe saw it, and so, too, did he\n",
+            "perhaps 'column1'",
+        ),
+        (json.dumps([["ann", TEXTS[0]], ["bo", TEXTS[1]]]), "holds no JSON objects"),
+    ],
+)
+def test_a_file_whose_text_is_in_doubt_is_refused(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+def test_lines_of_prose_are_read_once_their_column_is_named(read):
+    lines = [f"{TEXTS[0]}, they say", TEXTS[1], "We saw it, and so, too, did he"]
+    assert read("\n".join(lines), columns={"text": "column1"}).texts == lines
+
+
+def test_dated_sentences_without_a_header_are_no_side_file(read_inputs, tmp_path):
+    (tmp_path / "a.csv").write_text(two("user", "ann", "bo"))
+    (tmp_path / "b.csv").write_text("".join(f"2024-03-15 09:15,{text}\n" for text in TEXTS))
+    with pytest.raises(InputError, match=r"b\.csv.*perhaps 'column2'"):
+        read_inputs(tmp_path)
+
+
+def test_names_in_other_scripts(read):
+    (post,) = read("Автор;ДАТА;Текст\nанна;15 марта 2024 г. 09:15;Паром на мели\n").posts
+    assert (post["source"], post["time"], post["text"]) == ("анна", TIMES[0], "Паром на мели")
+
+
+@pytest.mark.parametrize(
+    ("written", "month"),
+    [("15 de enero de 2024", 1), ("15 ago. 2024", 8), ("15 juil. 2024", 7), ("15. März 2024", 3)],
+)
+def test_months_in_other_languages(read, written, month):
+    assert column(read(f"date,text\n{written} 09:15,a\n"), "time") == [
+        TIMES[0].replace(month=month)
+    ]
+
+
+@pytest.mark.parametrize(
+    "shown", ["Mar 5", "2 days ago", "5h", "03-27", "昨天 04:44", "hace 2 días"]
+)
+def test_a_post_with_no_full_date_is_kept_without_one(read, shown):
+    result = read(two("date", shown, "2024-03-15 09:22"))
+    assert column(result, "time") == [None, TIMES[1]] and shown in result.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        ("created_at,timestamp", "2024-09-01 08:00,{}", "2024-09-01 08:01,{}"),
+        ("timestamp,published", "2024-03-15 14:45:51,{}Z", "2024-03-15 14:52:44,{}Z"),
+        ("published_at,timestamp", "2024-01-02 10:00,{}", "2024-01-02 10:00,{}"),
+        ("created,timestamp", "2011-01-02 10:00,{}", "2012-01-02 10:00,{}"),
+    ],
+    ids=["stored", "received", "the video's", "the account's"],
+)
+def test_the_posts_own_time_is_taken(read, header, first, second):
+    rows = first.format("2024-03-15T09:15:00"), second.format("2024-03-15T09:22:00")
+    assert column(read(two(header, *rows)), "time") == TIMES
+
+
+def test_tiktoks_ids_show_the_zone_of_a_local_time(read):
+    ids = [(int(time.timestamp()) - 12) << 32 | 77 for time in TIMES]
+    rows = [
+        f"{id},{time - dt.timedelta(hours=5):%FT%T},a" for id, time in zip(ids, TIMES, strict=True)
+    ]
+    result = read("\n".join(["video_id,video_timestamp,video_description", *rows]))
+    assert column(result, "time") == TIMES
+
+
+def test_handles_are_no_replies_in_a_table_without_ids(read):
+    assert column(read(two("user,in_reply_to", "ann,", "bo,cy77")), "reply_to") == [None, None]
+
+
+def test_a_flattened_wrapper_is_looked_into(read):
+    header = "kind,data.id,data.subreddit,data.created_utc,data.author,data.title,data.selftext"
+    (post,) = read(f"{header}\nt3,ab,quay,1710494100,ann,Aground,{TEXTS[0]}\n").posts
+    assert post == {
+        "id": "t3_ab",
+        "source": "ann",
+        "time": TIMES[0],
+        "text": f"Aground\n\n{TEXTS[0]}",
+    }
+
+
+def test_comments_that_are_listed_as_bare_sentences(read):
+    listed = [TEXTS[1], "[deleted]", "Wow"]
+    in_a_cell = read(f'subreddit,title,comment\nquay,Aground,"{listed}"\n')
+    assert in_a_cell.texts == ["Aground", TEXTS[1], "Wow"]
+    assert read(json.dumps([{"videoId": "a", "comments": listed}])).texts == [TEXTS[1], "Wow"]
+
+
+def test_a_row_about_an_account_is_no_post(read):
+    result = read(f"user,followers,text\nann,40,\nann,,{TEXTS[0]}\n")
+    assert result.texts == TEXTS[:1] and result.skipped == {"empty row": 1}
+
+
+def test_an_open_quote_near_the_end_of_a_file(read):
+    texts = ["Gone", '"Gone, he said', "No"]
+    assert read("id\ttext\n" + "".join(f"{n}\t{t}\n" for n, t in enumerate(texts))).texts == texts
+
+
+@pytest.mark.parametrize(
+    ("saved", "plain"),
+    [
+        ("It’s the café 🛟".encode().decode("cp1252"), "It’s the café 🛟"),
+        (
+            r"Aground\n\nat the\xa0pier \xe2\x80\x94 it\'s true",
+            "Aground\n\nat the pier — it's true",
+        ),
+        (r"See C:\new\notes.txt", r"See C:\new\notes.txt"),
+        ("IRMÃ É NÃO, âme", "IRMÃ É NÃO, âme"),
+    ],
+)
+def test_a_scripts_garbling_is_undone(saved, plain):
+    assert plain_text(pa.array([saved]), "html").to_pylist() == [plain]
+
+
+def test_texts_that_python_printed():
+    texts = ["It's aground", "Off the\npier", 'He said "no"']
+    assert plain_text(pa.array(map(repr, texts)), "html").to_pylist() == texts
+
+
+@pytest.mark.parametrize("size", [70, 1 << 20])
+@pytest.mark.parametrize(
+    ("start", "omitted"),
+    [
+        ("[15/03/24, 9:{}:00\u202fAM] ", "\u200eimagen omitida"),
+        ("3/15/24, 9:{} AM - ", "<Media omitted>"),
+        ("15.03.24, 09:{} – ", "<Medien ausgeschlossen>"),
+    ],
+)
+def test_a_whatsapp_group(read, start, omitted, size):
+    said = [(15, "Ann: Aground:\n\noff the pier"), (16, "Ann added Cy"), (17, f"Cy: {omitted}")]
+    lines = [start.format(minute) + words for minute, words in [*said, (22, "+1 555 0100: No")]]
+    result = read("\r\n".join(lines), size=size)
+    assert [(post["source"], post["time"], post["text"]) for post in result.posts] == [
+        ("Ann", TIMES[0], "Aground:\n\noff the pier"),
+        ("+1 555 0100", TIMES[1], "No"),
+    ]
+    assert result.skipped == {"service message": 2}
+
+
+def test_a_whatsapp_chat_of_two_is_private(read):
+    with pytest.raises(InputError, match=r"direct message \(2\)"):
+        read("3/15/24, 9:15 AM - Ann: Aground\n3/15/24, 9:22 AM - Bo: No\n")
+
+
+STATUS = "http://twitter.com/ann/statuses/17"
+AT = "at://did:plc:a/app.bsky.feed.post/1"
+SERVICES = {
+    "Slack": [
+        {
+            "type": "message",
+            "ts": "1710494100.000000",
+            "user": "ann",
+            "thread_ts": "1710494100.000000",
+        },
+        {
+            "type": "message",
+            "ts": "1710494520.000000",
+            "user": "bo",
+            "thread_ts": "1710494100.000000",
+        },
+    ],
+    "VK": [
+        {"id": 5, "owner_id": -7, "from_id": "ann", "date": 1710494100},
+        {"id": 6, "owner_id": -7, "from_id": "bo", "date": 1710494520, "post_id": 5},
+    ],
+    "4chan": [
+        {"no": 41000001, "resto": 0, "time": 1710494100, "trip": "ann", "com": TEXTS[0]},
+        {"no": 41000002, "resto": 41000001, "time": 1710494520, "trip": "bo", "com": TEXTS[1]},
+    ],
+    "Brandwatch": [
+        {
+            "Query Id": 1,
+            "Url": STATUS,
+            "Author": "ann",
+            "Date": "2024-03-15 09:15:00.0",
+            "Full Text": TEXTS[0],
+        },
+        {
+            "Query Id": 1,
+            "Url": "http://a.example",
+            "Domain": "bo",
+            "Date": "2024-03-15 09:22:00.0",
+            "Full Text": TEXTS[1],
+            "Twitter Reply to": STATUS,
+        },
+    ],
+    "Bluesky": [
+        {"uri": AT, "cid": "x", "author": "ann", "createdAt": "2024-03-15T09:15:00Z"},
+        {
+            "uri": AT + "2",
+            "cid": "y",
+            "author": "bo",
+            "createdAt": "2024-03-15T09:22:00Z",
+            "reply_parent": AT,
+        },
+    ],
+    "PRAW table": [
+        {
+            "id": "a",
+            "parent_id": "t3_z",
+            "username": "ann",
+            "date": "2024-03-15 09:15",
+            "content": TEXTS[0],
+        },
+        {
+            "id": "b",
+            "parent_id": "t1_a",
+            "username": "bo",
+            "date": "2024-03-15 09:22",
+            "content": TEXTS[1],
+        },
+    ],
+}
+
+
+@pytest.mark.parametrize("name", SERVICES)
+def test_a_post_and_its_reply(read, name):
+    records = [
+        record if text in record.values() else record | {"text": text}
+        for record, text in zip(SERVICES[name], TEXTS, strict=True)
+    ]
+    result = read(json.dumps(records))
+    assert result.formats == {name: 2} and result.texts == TEXTS
+    assert column(result, "time") == TIMES and column(result, "source") == ["ann", "bo"]
+    first, second = result.rows
+    assert second["reply_to"] == first["id"] and first["reply_to"] in (None, "t3_z")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"Date,URL,Hit Sentence,Source,Influencer\n15-Mar-2024 09:15AM,,{TEXTS[0]},Twitter,ann\n",
+        f'user_posted,name,description,date_posted\nann,Ann,{TEXTS[0]},"""2024-03-15T09:15:00Z"""\n',
+    ],
+    ids=["Meltwater", "Bright Data"],
+)
+def test_a_vendors_table(read, content):
+    (post,) = read(content).posts
+    assert (post["source"], post["time"], post["text"]) == ("ann", TIMES[0], TEXTS[0])
+
+
+def test_a_pattern_that_arrow_cannot_run_is_named(read):
+    with pytest.raises(InputError, match=r"layout 'own': '\(\?!a\)'"):
+        read("text\na\n", layouts=(Layout("own", ("text=(?!a)",)),))
