@@ -4,7 +4,6 @@ import functools
 import html
 import re
 
-import ftfy
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -45,7 +44,7 @@ def plain_text(texts: pa.Array, markup: Markup) -> pa.Array:
         plain = changed(plain, "", _from_literal)
     else:
         plain = changed(plain, f"{_BYTES_LITERAL}|{_ESCAPED}", _from_escapes)
-    plain = changed(changed(plain, _R_ESCAPE, _from_r), _MISDECODED, ftfy.fix_encoding)
+    plain = changed(changed(plain, _R_ESCAPE, _from_r), _MISDECODED, _redecoded)
     if markup == "escaped":
         plain = pc.replace_substring(plain, r"\n", "\n")
     if markup == "html" and (tagged := matches(plain, _TAG)).any():
@@ -72,6 +71,12 @@ def _without_entities(texts: pa.Array) -> pa.Array:
     each = functools.partial(_ENTITY.sub, lambda entity: html.unescape(entity[0]))
     usual = pc.replace_substring(texts, "&amp;", "&")
     return pc.replace_with_mask(usual, rare, changed(texts.filter(rare), "", each))
+
+
+def _redecoded(text: str) -> str:
+    import ftfy  # few files need it, and it is slow to import
+
+    return ftfy.fix_encoding(text)
 
 
 def _from_r(text: str) -> str:
