@@ -42,9 +42,9 @@ def accuracy(name, table, truth):
     ids=str,
 )
 def test_a_majority_of_copiers_does_not_win(shape):
-    table, truth = table_of(0, accuracies=[0.85] * 5, **shape)
-    assert accuracy("vote", table, truth) < 0.6
-    assert accuracy("copy-aware", table, truth) > 0.85
+    tables = [table_of(seed, accuracies=[0.85] * 5, **shape) for seed in range(5)]
+    assert np.mean([accuracy("vote", *each) for each in tables]) < 0.6
+    assert min(accuracy("copy-aware", *each) for each in tables) > 0.85
 
 
 def test_copiers_share_one_voice_and_accurate_sources_keep_theirs():

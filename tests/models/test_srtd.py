@@ -75,7 +75,7 @@ def test_a_block_splits_by_work_and_never_within_a_source():
     source = np.array([0] * 6 + [1, 2, 3, 4, 5, 5])
     (block,) = source_blocks(build_tsc(source, source * 0, np.ones(12)), np.arange(6) / 10)
     left, right = block.compute(scheduler="synchronous").split()
-    assert (left.tasks, right.source.tolist()) == (6, [0, 1, 2, 3, 4, 4])
+    assert (left.work, right.source.tolist()) == (6, [0, 1, 2, 3, 4, 4])
     assert right.prior.tolist() == [0.1, 0.2, 0.3, 0.4, 0.5]
     assert len(left.split()) == 1
 
