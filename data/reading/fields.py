@@ -288,17 +288,17 @@ def fields_of(records: Sequence[Any]) -> Fields:
     """Of dictionaries, or of structs of one type."""
     if not records or type(records[0]) is dict:
         return Records(records)
-    columns = zip(*map(msgspec.structs.astuple, records), strict=True)
-    return _Structs(
-        len(records), dict(zip(records[0].__struct_encode_fields__, columns, strict=True))
-    )
+    names = records[0].__struct_encode_fields__
+    cells = tuple(chain.from_iterable(map(msgspec.structs.astuple, records)))
+    return _Structs(len(records), {name: cells[at :: len(names)] for at, name in enumerate(names)})
 
 
 def records_in(values: list[Any]) -> tuple[Fields, Ints]:
     """The records that some values are, or list, and for each the row of its value."""
-    lists = [each if type(each) is list else (each,) for each in values]
-    rows = np.repeat(np.arange(len(lists)), list(map(len, lists)))
-    entries = list(chain.from_iterable(lists))
+    entries, rows = values, np.arange(len(values))
+    if list in set(map(type, values)):
+        lists = [each if type(each) is list else (each,) for each in values]
+        entries, rows = list(chain.from_iterable(lists)), np.repeat(rows, list(map(len, lists)))
     held = _flags(map(isinstance, entries, repeat((dict, msgspec.Struct))))
     return fields_of(list(compress(entries, held.tobytes()))), rows[held]
 
@@ -314,6 +314,8 @@ def _inside(values: list[Any]) -> _Inside:
         values = [nested(each) if type(each) is str else each for each in values]
         kinds = set(map(type, values))
     kind = next((each for each in kinds if issubclass(each, dict | msgspec.Struct)), list)
+    if kinds == {kind} and kind is not list:
+        return _Inside(fields_of(values), np.arange(len(values)))
     held = _flags(map(is_, map(type, values), repeat(kind)))
     if kind is list:
         held &= _flags(map(bool, values))

@@ -527,3 +527,17 @@ def test_ctrl_c_while_the_command_is_still_importing(tmp_path):
     command = [Path(sys.executable).with_name("truthsift"), "--help"]
     done = subprocess.run(command, capture_output=True, env={"PYTHONPATH": str(tmp_path)})
     assert (done.returncode, done.stderr) == (130, b"")
+
+
+@pytest.mark.parametrize(
+    ("flags", "name"), [(["--workers", str(10**30)], "workers"), (["event.toml"], "change")]
+)
+def test_an_absurd_count_gets_one_clear_line(truthsift, tmp_path, flags, name):
+    (tmp_path / "posts.csv").write_text("text\nFerry aground\n")
+    (tmp_path / "event.toml").write_text(
+        'inputs = ["posts.csv"]\n[[variable]]\nname = "dead"\nkind = "count"\nabout = ["dead"]\n'
+        f'constraints = [{{ type = "frequency", changes = {10**30}, within = "1h" }}]\n'
+    )
+    done = truthsift("run", *["posts.csv"] * (name == "workers"), *flags, cwd=tmp_path)
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 2 and name in line and "1000000" in line.replace(",", "")
