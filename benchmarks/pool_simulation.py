@@ -15,7 +15,9 @@ import os
 import tempfile
 import time
 from collections import Counter, defaultdict
+from functools import wraps
 from pathlib import Path
+from typing import NamedTuple
 from unittest.mock import patch
 
 from dask.local import SynchronousExecutor, get_async
@@ -24,9 +26,10 @@ from harness import header, parser_of, row
 from scale import simulated
 
 from truthsift.deploy.runner import Runner
+from truthsift.pipeline import flow
 from truthsift.pipeline.cache import open_cache
 from truthsift.pipeline.job import Job, event_of
-from truthsift.pipeline.posts import order
+from truthsift.pipeline.posts import order, slicing
 from truthsift.pipeline.progress import Listener
 from truthsift.pipeline.stages import Stages
 
@@ -36,14 +39,34 @@ OPENING, SCHEDULING = 0.0005, 0.0005
 POSTS, TARGETS = 17_000_000, {"10": "6x", "100": "15x"}
 
 
+class Measured(NamedTuple):
+    needs: set
+    seconds: float
+    size: int  # of what stays on its worker
+    exchanged: int  # bytes that it writes to the shared disk or reads there
+    opened: int  # files
+
+
 class Recorder(Runner):
-    """Runs on this thread, and notes each task's inputs, CPU seconds and bytes."""
+    """Runs on this thread, and measures each task."""
 
     def __init__(self, pool, scratch):
         super().__init__(1, scratch=scratch)
         self.pool, self.graphs, self.overhead, self.stage = pool, [], 0.0, None
+        self.fetched = Counter()
 
     most_workers = property(lambda self: self.pool)
+
+    def fetching(self, function, files):
+        """Notes what `function` brings from the shared disk, in `files(*arguments)` files."""
+
+        @wraps(function)
+        def noted(*arguments, **settings):
+            rows = function(*arguments, **settings)
+            self.fetched.update(size=sizeof(rows), files=files(*arguments))
+            return rows
+
+        return noted
 
     def get(self, graph, keys, cache=None, **_):
         tasks, started, entered = {}, [], time.process_time()
@@ -52,7 +75,10 @@ class Recorder(Runner):
             started.append(time.process_time())
 
         def after(key, result, _graph, state, _id):
-            tasks[key] = state["dependencies"][key], started.pop() - started.pop(), sizeof(result)
+            seconds, size = started.pop() - started.pop(), sizeof(result)
+            sent = size * (isinstance(result, list) and isinstance(result[0], flow.Pieces))
+            exchanged = sent + self.fetched.pop("size", 0), self.fetched.pop("files", 0)
+            tasks[key] = Measured(state["dependencies"][key], seconds, size - sent, *exchanged)
 
         def timed(function, *arguments):
             """Ends the clock before the scheduler stores the result."""
@@ -74,6 +100,19 @@ class Recorder(Runner):
         self.stage = "rounds"
         return super().run_round(*arguments)
 
+    def run(self, job, cache):
+        """The CPU seconds that the client spends outside the graphs."""
+        regrouped = self.fetching(flow._regrouped, lambda _, *senders: len(senders))
+        gathered = self.fetching(slicing.gather_batches, lambda batches, *_: len(batches))
+        started = time.process_time()
+        with (
+            patch("dask.threaded.get", self.get),
+            patch.object(flow, "_regrouped", regrouped),
+            patch.object(slicing, "gather_batches", gathered),
+        ):
+            Stages(job, cache, Listener()).run(self)
+        return time.process_time() - started - self.overhead
+
 
 def record(event, pool):
     """Each stage's graphs, and the CPU seconds that the client spent outside them."""
@@ -81,32 +120,26 @@ def record(event, pool):
         os.environ["TRUTHSIFT_CACHE"] = f"{scratch}/cache"
         job = Job.of(event_of([str(event)], {"effort": "quick"}), Path(scratch, "out"))
         with open_cache() as cache:
-            recorder, started = Recorder(pool, cache.scratch), time.process_time()
-            with patch("dask.threaded.get", recorder.get):
-                Stages(job, cache, Listener()).run(recorder)
-        return recorder.graphs, time.process_time() - started - recorder.overhead
+            recorder = Recorder(pool, cache.scratch)
+            return recorder.graphs, recorder.run(job, cache)
 
 
 def replay(tasks, workers, bandwidth, holders, sizes, scale):
     """The seconds that one graph takes. `holders` and `sizes` carry over from graph to graph."""
-    waiting = {key: len(needs & tasks.keys()) for key, (needs, _, _) in tasks.items()}
+    waiting = {key: len(task.needs & tasks.keys()) for key, task in tasks.items()}
     users, free, scheduler, ended = defaultdict(list), [0.0] * workers, 0.0, {}
-    for key, (needs, _, size) in tasks.items():
-        sizes[key] = size * scale
-        for need in needs:
+    for key, task in tasks.items():
+        sizes[key] = task.size * scale
+        for need in task.needs:
             users[need].append(key)
     position = {key: number for number, key in enumerate(tasks)}
     ready = [(0.0, position[key], key) for key, count in waiting.items() if not count]
     heapq.heapify(ready)
     while ready:
         earliest, _, key = heapq.heappop(ready)
-        needs, seconds, _ = tasks[key]
+        needs, seconds, _, exchanged, opened = tasks[key]
         scheduler = max(scheduler, earliest) + SCHEDULING
-        seconds, near = seconds * scale, Counter()
-        if is_regroup(key):
-            needs, seconds = (), seconds + sizes[key] / bandwidth + len(needs) * OPENING
-        elif any(map(is_regroup, users[key])):
-            seconds += sizes[key] / bandwidth
+        seconds, near = (seconds + exchanged / bandwidth) * scale + opened * OPENING, Counter()
         wanted = sum(sizes.get(need, 0) for need in needs)
         for need in needs:
             near.update(dict.fromkeys(holders[need], sizes.get(need, 0)))
@@ -120,20 +153,16 @@ def replay(tasks, workers, bandwidth, holders, sizes, scale):
         for user in users[key]:
             waiting[user] -= 1
             if not waiting[user]:
-                inputs = max(ended.get(need, 0) for need in tasks[user][0])
+                inputs = max(ended.get(need, 0) for need in tasks[user].needs)
                 heapq.heappush(ready, (inputs, position[user], user))
     return max(ended.values(), default=0.0)
-
-
-def is_regroup(key):
-    return isinstance(key, tuple) and key[0].startswith("regroup-")
 
 
 def simulate_pool(posts, pool, scale):
     graphs, client = record(posts, pool)
     alone, together = Counter(), {link: Counter() for link in LINKS}
     for stage, tasks in graphs:
-        alone[stage] += sum(seconds for _, seconds, _ in tasks.values()) / scale
+        alone[stage] += sum(task.seconds for task in tasks.values()) / scale
     for link, seconds in together.items():
         holders, sizes = defaultdict(set), {}
         for stage, tasks in graphs:

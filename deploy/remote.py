@@ -26,7 +26,7 @@ from .feed import Feed
 from .files import Files, FilesUnseen, Sighting, first_unseen, sighting
 from .knob import GlobalKnob
 from .policy import Limits, Scale
-from .runner import Graph, Progress, Runner, share, task_name
+from .runner import Graph, Progress, Runner, keys_of, rebuilt, share, task_name, tasks_of
 from .survey import failed_imports
 from .watch import Watch, as_cluster_errors
 
@@ -100,8 +100,8 @@ class ClusterRunner(Runner):
 
     @as_cluster_errors()
     def keep(self, stage: str, graphs: Sequence[Graph]) -> list[Any]:
-        kept = self.client.persist(list(graphs), optimize_graph=False) if graphs else []
-        wanted = futures_of(kept)
+        keys = keys_of(graphs)
+        wanted = self.client.get(tasks_of(graphs), keys, sync=False) if graphs else []
 
         def report() -> None:
             self.on_progress(stage, sum(future.done() for future in wanted), len(wanted))
@@ -114,7 +114,7 @@ class ClusterRunner(Runner):
             if future.status in ("error", "cancelled"):
                 future.result()
         self.on_progress(stage, len(wanted), len(wanted))
-        return kept
+        return rebuilt(graphs, dict(zip(keys, wanted, strict=True)))
 
     def hold(self, stage: str, blocks: Sequence[Delayed]) -> HeldBlocks:
         kept = self.keep(stage, blocks)

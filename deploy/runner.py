@@ -3,7 +3,7 @@
 Graphs go straight to the scheduler: `dask.compute` would import `distributed` to look for a client.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from time import perf_counter
@@ -20,6 +20,7 @@ from dask.utils import ensure_dict
 
 from .blocks import Held, HeldBlocks, RoundFunction, advance
 from .files import Files
+from .fusing import fused
 from .spill import Results, Spill, Stored
 
 Progress = Callable[[str, int, int | None], None]
@@ -48,8 +49,26 @@ def call_later(stage: str, function: Callable[..., Any], *arguments: Any) -> Del
     return Delayed(name, {name: Task(name, partial(function, *arguments))})
 
 
-def _keys(graph: Graph) -> list[Key]:
-    return cast(list[Key], graph.__dask_keys__())
+def keys_of(graphs: Sequence[Graph]) -> list[Key]:
+    return [key for graph in graphs for key in cast(list[Key], graph.__dask_keys__())]
+
+
+def tasks_of(graphs: Sequence[Graph]) -> dict[Key, Any]:
+    """One graph for them all."""
+    merged = {key: node for graph in graphs for key, node in ensure_dict(graph.dask).items()}
+    for key, node in merged.items():
+        if isinstance(getattr(node, "func", None), Stored):  # Or it would be stored again.
+            merged[key] = DataNode(key, node.func)
+    return fused(merged, dict.fromkeys(keys_of(graphs)))
+
+
+def rebuilt(graphs: Sequence[Graph], nodes: Mapping[Key, Any]) -> list[Any]:
+    """The same bags and delayed values, with `nodes` for their results and no history."""
+    kept = []
+    for graph in graphs:
+        rebuild, arguments = graph.__dask_postpersist__()
+        kept.append(rebuild({key: nodes[key] for key in keys_of([graph])}, *arguments))
+    return kept
 
 
 class Runner:
@@ -111,12 +130,8 @@ class Runner:
 
     def keep(self, stage: str, graphs: Sequence[Graph]) -> list[Any]:
         """The same bags and delayed values, computed and left where the work is done."""
-        stored, kept = self._run(stage, graphs).stored, []
-        for graph in graphs:
-            rebuild, arguments = graph.__dask_postpersist__()
-            nodes = {key: Task(key, stored[key]) for key in _keys(graph)}
-            kept.append(rebuild(nodes, *arguments))
-        return kept
+        stored = self._run(stage, graphs).stored
+        return rebuilt(graphs, {key: Task(key, stored[key]) for key in keys_of(graphs)})
 
     def hold(self, stage: str, blocks: Sequence[Delayed]) -> HeldBlocks:
         """Keep `blocks` on the workers for rounds of map-reduce.
@@ -162,14 +177,9 @@ class Runner:
                 self.on_progress(stage, 0, len(state["ready"]) + len(state["waiting"]))
 
         results = Results(self._spill)
-        keys = [key for graph in graphs for key in _keys(graph)]
-        merged = {key: node for graph in graphs for key, node in ensure_dict(graph.dask).items()}
-        for key, node in merged.items():
-            if isinstance(getattr(node, "func", None), Stored):  # Or it would be stored again.
-                merged[key] = DataNode(key, node.func)
         dask.threaded.get(
-            merged,
-            keys,
+            tasks_of(graphs),
+            keys_of(graphs),
             cache=results,
             pool=self._executor,
             callbacks=[(None, starting, None, advanced, None)],

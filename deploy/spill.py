@@ -19,14 +19,6 @@ _OPEN_FILES = 10_240  # as many as macOS allows
 
 
 @dataclass(frozen=True, eq=False)
-class InMemory:
-    value: Any
-
-    def __call__(self) -> Any:
-        return self.value
-
-
-@dataclass(frozen=True, eq=False)
 class OnDisk:
     path: Path
 
@@ -44,28 +36,42 @@ class OnDisk:
         return unpack(mapped(self.path))
 
 
-Stored = InMemory | OnDisk  # A call gives the value.
+@dataclass(eq=False)
+class Stored:
+    """A call gives the value, from memory or from its file."""
+
+    value: Any
+    spilled: bool = False
+
+    def __call__(self) -> Any:
+        return self.value() if self.spilled else self.value
 
 
 class Spill:
-    """A result gives back its memory or its file once nothing refers to it."""
+    """The oldest results make way, since most new ones are soon used and dropped.
+
+    A result gives back its memory or its file once nothing refers to it.
+    """
 
     def __init__(self, folder: Path | None, budget: int) -> None:
         self._folder, self._budget = folder, budget
-        self._sizes: weakref.WeakKeyDictionary[InMemory, int] = weakref.WeakKeyDictionary()
+        self._sizes: weakref.WeakKeyDictionary[Stored, int] = weakref.WeakKeyDictionary()
 
     def store(self, value: Any) -> Stored:
         if isinstance(value, Stored):
             return value
-        if not self._folder or (size := sizeof(value)) < _NEVER_SPILLED:
-            return InMemory(value)
-        if size + sum(self._sizes.values()) <= self._budget:
-            self._sizes[stored := InMemory(value)] = size
-            return stored
+        stored = Stored(value)
+        if self._folder and (size := sizeof(value)) >= _NEVER_SPILLED:
+            self._sizes[stored] = size
+            while sum(self._sizes.values()) > self._budget:
+                self._spill(next(iter(self._sizes)), self._folder)
+        return stored
+
+    def _spill(self, stored: Stored, folder: Path) -> None:
         _allow_open_files()
-        spilled = OnDisk.of(value, self._folder)
-        weakref.finalize(spilled, spilled.path.unlink, missing_ok=True)
-        return spilled
+        stored.value, stored.spilled = OnDisk.of(stored.value, folder), True
+        weakref.finalize(stored, stored.value.path.unlink, missing_ok=True)
+        del self._sizes[stored]
 
 
 @cache

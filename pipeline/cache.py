@@ -57,6 +57,7 @@ def _code_stamp() -> str:
 class Cache:
     folder: Path
     scratch: Path  # for this run's working files, which go when it ends
+    limit: float  # the bytes that it is trimmed to
     owner: str = ""  # starts the keys that only one watch uses
 
     def get(self, key: str) -> Any:
@@ -154,7 +155,7 @@ def _opened(root: Path) -> Iterator[Cache]:
             "set TRUTHSIFT_CACHE to a writable folder"
         ) from None
     try:
-        yield Cache(stages, scratch)
+        yield Cache(stages, scratch, limit)
     finally:
         in_use.release()
         with suppress(OSError), gate:

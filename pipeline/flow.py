@@ -4,15 +4,13 @@ Each element of a bag is a whole batch: a slice of the posts, or a bucket of som
 over them, `combined` reduces them, and `Flow.exchange` regroups their rows on the workers.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from operator import itemgetter
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import dask
-import dask.bag
 import numpy as np
 import pyarrow as pa
 from dask.bag import Bag
@@ -24,7 +22,7 @@ from dask.utils import funcname
 from ..data.arrays import Array, Ints
 from ..data.grouping import group_order
 from ..data.hashing import mix
-from ..deploy.runner import Graph, Runner, task_name
+from ..deploy.runner import Graph, Runner, keys_of, task_name
 from ..deploy.spill import OnDisk
 from .columns import Columns, joined
 
@@ -36,44 +34,51 @@ _SLICES_PER_BUCKET = 8  # at most, so that a bucket fits in memory
 
 def each(function: Callable[..., Any], *arguments: Graph, **settings: Any) -> Bag:
     """`function` on the bags' elements side by side. A delayed argument goes to every call."""
-    return dask.bag.map(partial(function, **settings), *arguments)
+    in_bag = [isinstance(item, Bag) for item in arguments]
+    (size,) = {item.npartitions for item in arguments if isinstance(item, Bag)}
+    given = [keys_of([item]) * (1 if isinstance(item, Bag) else size) for item in arguments]
+    call = partial(_on_elements, partial(function, **settings), in_bag)
+    calls = [(call, *map(TaskRef, keys)) for keys in zip(*given, strict=True)]
+    return _bag(funcname(function), calls, arguments)
 
 
 def once(function: Callable[..., Any], *arguments: Any, **settings: Any) -> Delayed:
     """One task. A bag among its arguments arrives as the list of its elements."""
-    given = [elements(item) if isinstance(item, Bag) else item for item in arguments]
-    return dask.delayed(partial(function, **settings), traverse=False)(*given)
+    name, graphs = task_name(funcname(function)), [a for a in arguments if isinstance(a, Graph)]
+    task = Task(name, partial(function, **settings), *map(_argument, arguments))
+    return Delayed(name, HighLevelGraph.from_collections(name, {name: task}, graphs))
 
 
 def elements(bag: Bag) -> Delayed:
-    (whole,) = bag.repartition(npartitions=1).to_delayed(optimize_graph=False)
-    return whole
+    return once(list, bag)
 
 
 def bag_of(items: Sequence[Any]) -> Bag:
     """A partition for each item, which may be delayed."""
-    name = task_name("items")
-    delayed: list[Any] = [item for item in items if isinstance(item, Delayed)]
-    layer: dict[Any, Task] = {
-        (name, at): Task((name, at), _alone, TaskRef(item.key))
-        if isinstance(item, Delayed)
-        else Task((name, at), partial(_alone, item))
-        for at, item in enumerate(items)
-    }
-    return Bag(HighLevelGraph.from_collections(name, layer, delayed), name, len(items))
+    delayed = [item for item in items if isinstance(item, Delayed)]
+    return _bag("items", [(_alone, _argument(item)) for item in items], delayed)
 
 
 def combined(tables: Bag, combine: Callable[[pa.Table], pa.Table] | None = None) -> Delayed:
     """The bag's tables as one, in order. `combine` shortens a few of them at a time."""
-    step = partial(combine_tables, combine=combine)
-    while True:
-        fewer = tables.repartition(npartitions=-(-tables.npartitions // _FAN_IN))
-        if (tables := fewer.map_partitions(step)).npartitions == 1:
-            return once(itemgetter(0), tables)
+    while combine and tables.npartitions > _FAN_IN:
+        keys = list(map(TaskRef, keys_of([tables])))
+        few = (keys[start : start + _FAN_IN] for start in range(0, len(keys), _FAN_IN))
+        calls = [(_alone, Task(None, combine_tables, _listed(some), combine)) for some in few]
+        tables = _bag("combine_tables", calls, [tables])
+    return once(combine_tables, tables, combine=combine)
 
 
-def combine_tables(tables: list[pa.Table], combine: Any) -> list[pa.Table]:
-    return [combine(joined(tables)) if combine else joined(tables)]
+def combine_tables(tables: list[pa.Table], combine: Any) -> pa.Table:
+    return combine(joined(tables)) if combine else joined(tables)
+
+
+def rows_at(places: Ints, among: Ints) -> Ints:
+    """Where each of `places` stands `among` those of one slice's posts, or -1."""
+    first, span = (among[0], among[-1] - among[0] + 1) if len(among) else (0, 0)
+    rows = np.full(span + 1, -1)
+    rows[among - first] = np.arange(len(among))
+    return rows[np.clip(places - first, -1, span)]
 
 
 class Route(NamedTuple):
@@ -150,19 +155,17 @@ class Flow:
         # Between processes, a file for each sender or a task for each piece moves no whole table.
         travels = route.size > 1 and not self.runner.one_process
         folder = self.runner.scratch if travels and self.runner.shared_filesystem else None
-        sent = dask.bag.map(_Sender(partial(send, **settings), route, folder), *arguments)
-        name = task_name("regroup")
-        layer: dict[Any, Task] = {}
-        for partition in range(route.size):
-            senders = [at for at in range(sent.npartitions) if not reach or partition in reach[at]]
-            keys: list[Any] = [(sent.name, at) for at in senders or [0]]
-            if travels and not folder:
-                picks = [((f"pick-{name}", partition, at), key) for at, key in enumerate(keys)]
-                layer |= {new: Task(new, _picked, partition, TaskRef(old)) for new, old in picks}
-                keys = [new for new, _ in picks]
-            key = (name, partition)
-            layer[key] = Task(key, _regrouped, partition, *map(TaskRef, keys))
-        return Bag(HighLevelGraph.from_collections(name, layer, [sent]), name, route.size)
+        sent = each(_Sender(partial(send, **settings), route, folder), *arguments)
+        keys = list(map(TaskRef, keys_of([sent])))
+        wanted = [
+            [key for at, key in enumerate(keys) if not reach or partition in reach[at]] or keys[:1]
+            for partition in range(route.size)
+        ]
+        if travels and not folder:
+            picks = [(_picked, at, key) for at, senders in enumerate(wanted) for key in senders]
+            picked = map(TaskRef, keys_of([sent := _bag("pick", picks, [sent])]))
+            wanted = [list(islice(picked, len(senders))) for senders in wanted]
+        return _bag("regroup", [(_regrouped, at, *keys) for at, keys in enumerate(wanted)], [sent])
 
     def round_trip(
         self,
@@ -199,6 +202,32 @@ class _Sender:
             table = table.take(group_order(partition, route.size))
         pieces = Pieces(table, bounds)
         return OnDisk.of(pieces, self.folder) if self.folder else pieces
+
+
+def _bag(stage: str, calls: Sequence[tuple[Any, ...]], inputs: Sequence[Any]) -> Bag:
+    """A partition for each of `calls`, which are a function and its arguments."""
+    name = task_name(stage)
+    layer: dict[Any, Task] = {(name, at): Task((name, at), *call) for at, call in enumerate(calls)}
+    return Bag(HighLevelGraph.from_collections(name, layer, inputs), name, len(calls))
+
+
+def _argument(item: Any) -> Any:
+    if isinstance(item, Bag):
+        return _listed(map(TaskRef, keys_of([item])))
+    return TaskRef(item.key) if isinstance(item, Delayed) else item
+
+
+def _listed(partitions: Iterable[TaskRef]) -> Task:
+    return Task(None, _elements_of, *partitions)
+
+
+def _elements_of(*partitions: list[Any]) -> list[Any]:
+    return [element for (element,) in partitions]
+
+
+def _on_elements(function: Callable[..., Any], in_bag: list[bool], *given: Any) -> list[Any]:
+    pairs = zip(given, in_bag, strict=True)
+    return [function(*(item[0] if is_partition else item for item, is_partition in pairs))]
 
 
 def _alone(item: Any) -> list[Any]:

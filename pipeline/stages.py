@@ -140,7 +140,11 @@ class Stages:
         counts.check(self.job)
         as_of = round(self.as_of.timestamp() * 1e6) if self.as_of else None
         filters = Filters.of(reads, as_of, bool(self.event.read.match))
-        slices = slice_posts(reads, filters, self.cache.folder, self.runner)
+        # Finished tasks take about as much room as the batches, and must not push those out.
+        fits = 2 * sum(batch.size for read in reads for batch in read.batches) < self.cache.limit
+        self.memos = self.cache if fits and self.runner.shared_filesystem else None
+        lasting = self.memos if all(read.lasting for read in reads) else None
+        slices = slice_posts(reads, filters, self.cache.folder, self.runner, Memo(lasting, "order"))
         self._on_leaving.callback(forget, slices.hold_deleted, self.cache)
         skipped = counts.skipped + slices.left_out
         if not slices.total("posts"):
@@ -158,8 +162,7 @@ class Stages:
 
     def _draft(self, slices: Slices) -> Drafts:
         """The cheap pass over every post."""
-        flow, event = slices.flow, self.event
-        cache = self.cache if self.runner.shared_filesystem else None
+        flow, event, cache = slices.flow, self.event, self.memos
         read = Memo(cache, key_of("texts", self.models.fingerprint, self.paper))
         arguments = slices.records, slices.posts, share(self.models)
         (texts,) = flow.keep("texts", each(read_texts, *arguments, paper=self.paper, memo=read))

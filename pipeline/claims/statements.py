@@ -82,7 +82,11 @@ def propose_statements(
     best = best_in_group(group, merit, len(first), _SHORTLIST)
     listed = np.sort(best[best >= 0])
     contested = listed[claims.posts[claim[listed]] > 1]
-    merit[contested] -= unfitness(whole(records["text"].take(rows[contested])))
+    # Wording only takes from merit, so a text that is behind its claim's leader even then has lost.
+    leads = best[group[contested], 0] == contested
+    merit[contested[leads]] -= unfitness(whole(records["text"].take(rows[contested[leads]])))
+    close = contested[~leads & (merit[contested] >= merit[best[group[contested], 0]])]
+    merit[close] -= unfitness(whole(records["text"].take(rows[close])))
     chosen = listed[best_in_group(group[listed], merit[listed], len(first))[:, 0]]
     rows = rows[chosen]
     return table_of(

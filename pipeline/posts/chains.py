@@ -12,8 +12,8 @@ from dask.bag import Bag
 from ...data.arrays import Ints
 from ...data.grouping import positions
 from ...scoring.claims.chains import chain_ends
-from ..columns import Columns, find_sorted, joined, table_of
-from ..flow import ROW_BITS, Flow, by_hash
+from ..columns import Columns, joined, table_of
+from ..flow import ROW_BITS, Flow, by_hash, rows_at
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Chain:
     def join_links(self, links: pa.Table) -> pa.Table:
         columns = Columns(links)
         entries, asks = np.flatnonzero(~columns.asks), np.flatnonzero(columns.asks)
-        entered = find_sorted(columns.onward, columns.place[entries])
+        entered = positions(columns.onward, columns.place[entries])
         asks = asks[entered[asks] >= 0]
         ends = links.take(entries[chain_ends(entered[entries])[entered[asks]]])
         return table_of(links.schema, ends, place=columns.place[asks], onward=columns.onward[asks])
@@ -58,8 +58,6 @@ class Chain:
     def _within(self, posts: pa.Table) -> tuple[Ints, Ints]:
         """Each chain's last row in this slice, and the place in another that it goes on to."""
         columns = Columns(posts)
-        link, row = getattr(columns, self.link), np.full(len(posts), -1)
-        linked = np.flatnonzero(link >= 0)
-        row[linked] = find_sorted(link[linked], columns.place)
-        end = chain_ends(row)
+        link = getattr(columns, self.link)
+        end = chain_ends(rows_at(link, columns.place))
         return end, np.where(link >> ROW_BITS != columns.place >> ROW_BITS, link, -1)[end]

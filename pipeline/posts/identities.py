@@ -15,7 +15,7 @@ from ...data.hashing import hash_strings, mix
 from ..columns import Columns, joined, rows_of, table_of
 from ..flow import ROW_BITS
 from ..schemas import FLAG, HASH, NO_TIME, PLACE, declare
-from .records import has, hashes, times
+from .records import column_bits, content_hashes, has, times
 
 _OPENING = 12  # bytes; a text that was cut short still opens as the whole one does
 _UNEDITED = np.iinfo(np.int64).min
@@ -27,9 +27,8 @@ class Fact(IntEnum):
     PARENT, ORIGINAL, ITSELF, ALIAS, DUPLICATE, NEW_ID, ANSWERED, WANTED = range(8)
 
 
-_ROWS = declare(key=HASH, place=PLACE, fact=pa.int8())
-_VERSIONS = declare(
-    _ROWS,
+_VERSION = declare(
+    key=HASH,  # its id, or that of the post which it edits
     account=HASH,
     time=pa.int64(),
     edited=pa.int64(),
@@ -39,29 +38,49 @@ _VERSIONS = declare(
     content=HASH,
     is_edit=FLAG,
 )
+IDENTITIES = declare(
+    _VERSION, id=HASH, reply_to=HASH, repost_of=HASH, is_reply=FLAG, is_repost=FLAG
+)
+_ROWS = declare(key=HASH, place=PLACE, fact=pa.int8())
+_VERSIONS = declare(_VERSION, place=PLACE, fact=pa.int8())
 _FACTS = declare(place=PLACE, fact=pa.int8(), value=pa.int64())
 
 
-def send_ids(records: pa.Table, ordered: pa.Table) -> pa.Table:
-    """A row for each record, and one for each id that it links to or also goes by."""
-    posts, is_edit = Columns(ordered), has(records, "edit_of")
+def identities(records: pa.Table) -> pa.Table:
+    """All that tells one record from another, or links them, as `IDENTITIES`."""
+    bits, none = column_bits(records), np.zeros(len(records), np.uint64)
+
+    def hashed(name: str, otherwise: Hashes = none) -> Hashes:
+        return np.where(has(records, name), bits[name], otherwise) if name in bits else otherwise
+
     fields = sum(has(records, name).astype(np.int32) for name in records.column_names)
     length = pc.binary_length(records["text"]).to_numpy().clip(max=2**24)
     opening = pc.binary_slice(records["text"].cast(pa.binary()), 0, _OPENING)
-    versions = table_of(
-        _VERSIONS,
-        ordered,
-        key=np.where(is_edit, hashes(records, "edit_of"), posts.id),
-        fact=np.full(len(posts), Fact.ITSELF, np.int8),
+    return table_of(
+        IDENTITIES,
+        **{name: hashed(name) for name in ("id", "reply_to", "repost_of")},
+        key=hashed("edit_of", bits["id"]),
+        account=hashed("source_id", hashed("source")),
+        time=times(records),
         edited=times(records, "edited", _UNEDITED),
+        text_hash=bits["text"],
         opening=hash_strings(opening.cast(pa.large_binary()).combine_chunks().view("large_string")),
         fullness=length * 64 + fields,
-        is_edit=is_edit | has(records, "edited"),
+        content=content_hashes(records, bits),
+        is_edit=has(records, "edit_of") | has(records, "edited"),
+        is_reply=has(records, "reply_to"),
+        is_repost=has(records, "repost_of"),
     )
+
+
+def send_ids(ordered: pa.Table) -> pa.Table:
+    """A row for each record, and one for each id that it links to or also goes by."""
+    posts = Columns(ordered)
+    versions = table_of(_VERSIONS, ordered, fact=np.full(len(posts), Fact.ITSELF, np.int8))
     others = {
-        Fact.PARENT: hashes(records, "reply_to"),
-        Fact.ORIGINAL: hashes(records, "repost_of"),
-        Fact.ALIAS: posts.id * is_edit,
+        Fact.PARENT: posts.reply_to,
+        Fact.ORIGINAL: posts.repost_of,
+        Fact.ALIAS: posts.id * (posts.key != posts.id),
     }
     links = (
         rows_of(table_of(_ROWS, ordered, key=key, fact=np.full(len(key), fact, np.int8)), key != 0)

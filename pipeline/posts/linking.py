@@ -13,7 +13,7 @@ from ...scoring.evidence import copies
 from ...scoring.evidence.independence import independence
 from ...scoring.text.terms import Terms
 from ..columns import Columns, find_sorted, joined, rows_of, table_of, whole
-from ..flow import ROW_BITS, Flow, by_range, each, once
+from ..flow import ROW_BITS, Flow, by_range, each, once, rows_at
 from ..schemas import FLAG, HASH, LINKED, NUMBER, PLACE, PORTABLE_TEXTS, SLICED, declare
 from .chains import Chain
 from .texts import Texts
@@ -95,7 +95,7 @@ class _Filing(NamedTuple):
 def point_at_originals(posts: pa.Table, texts: Texts, near_copies: pa.Table) -> pa.Table:
     columns, near = Columns(posts), Columns(near_copies)
     text_row, first = factorize(columns.text_hash)
-    row, is_copy = find_sorted(near.place, columns.place), near.original >= 0
+    row, is_copy = rows_at(near.place, columns.place), near.original >= 0
     earliest = np.where(texts.words.sizes > 0, columns.place[first], -1)
     np.minimum.at(earliest, text_row[row[is_copy]], near.original[is_copy])
     earlier = np.where(earliest[text_row] == columns.place, -1, earliest[text_row])
@@ -255,7 +255,7 @@ def _from_parents(posts: Columns, parents: pa.Table, corrects: Ints) -> dict[str
         return lookup(np.append(getattr(posts, name), getattr(far, name)), row, 0)
 
     disputes = np.bincount(row[corrects] + 1, minlength=len(posts) + 1)[1 : len(posts) + 1]
-    answered, early = find_sorted(own.post, posts.place), disputes.copy()
+    answered, early = rows_at(own.post, posts.place), disputes.copy()
     disputes[answered] += own.disputes
     early[answered] += own.early
     to_itself = (of_parent("account") == posts.account) & (posts.account != 0)

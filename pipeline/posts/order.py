@@ -19,15 +19,15 @@ KEY = f"S{_KEY.itemsize}"
 _SIGN = np.uint64(1 << 63)
 
 
-def order_columns(records: pa.Table) -> list[Array]:
+def order_columns(records: pa.Table, ids: Hashes) -> list[Array]:
     """By time, then id. Within one instant a repost follows its original, whatever their ids."""
     repost = has(records, "repost_of") | pc.starts_with(records["text"], "RT @").to_numpy()
-    return [times(records), repost, id_order(records["id"]), hashes(records, "id")]
+    return [times(records), repost, id_order(records["id"]), ids]
 
 
 def order_keys(records: pa.Table) -> Array:
     """Bytes that sort as the posts do."""
-    time, *others = order_columns(records)
+    time, *others = order_columns(records, hashes(records, "id"))
     keys = np.empty(len(records), _KEY)
     for name, values in zip(_KEY.names or (), [time.view(np.uint64) ^ _SIGN, *others], strict=True):
         keys[name] = values

@@ -31,6 +31,7 @@ _READ, _LISTED = ".read", ".listed"
 class StoredBatch:
     key: str
     posts: int
+    size: int  # in bytes
     times: tuple[int, int]  # the least and the greatest
     sample: Array  # of the posts' keys, from which the cuts are chosen
     columns: tuple[str, ...]
@@ -155,7 +156,8 @@ def _stored(key: str, batches: Iterable[DecodedBlock], cache: Cache, sampled: in
         cache.put(name := f"{key}-{number}", posts)
         time, sample = times(posts), order.sample(posts, hashes(posts, "id"), sampled)
         span = int(time.min()), int(time.max())
-        done.batches.append(StoredBatch(name, len(posts), span, sample, tuple(posts.column_names)))
+        columns = tuple(posts.column_names)
+        done.batches.append(StoredBatch(name, len(posts), posts.nbytes, span, sample, columns))
     done.deleted = np.concatenate([done.deleted, *deleted])
     return done
 

@@ -1,5 +1,7 @@
 """A batch of posts as they were read, without the columns that none of them has."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -52,12 +54,18 @@ def given_or(records: pa.Table, name: str, computed: Array) -> Floats:
     return np.where(has(records, name), numbers(records, name), computed)
 
 
-def content_hashes(records: pa.Table) -> Hashes:
+def column_bits(records: pa.Table) -> dict[str, Array]:
+    """Each column as 64 bits for each post. Strings are hashed."""
+
+    def reader(kind: pa.DataType) -> Callable[[pa.Table, str], Array]:
+        return hashes if kind == pa.string() else times if pa.types.is_timestamp(kind) else numbers
+
+    return {field.name: reader(field.type)(records, field.name) for field in records.schema}
+
+
+def content_hashes(records: pa.Table, bits: dict[str, Array]) -> Hashes:
     """Equal for records that agree in every column, whichever batches they came in."""
     content = np.zeros(len(records), np.uint64)
-    for name in sorted(records.column_names):
-        kind = records[name].type
-        read = hashes if kind == pa.string() else times if pa.types.is_timestamp(kind) else numbers
-        values: Array = read(records, name)
-        content = np.where(has(records, name), mix(content, values), content)
+    for name in sorted(bits):
+        content = np.where(has(records, name), mix(content, bits[name]), content)
     return content

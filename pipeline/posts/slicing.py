@@ -12,26 +12,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dask.bag import Bag
 
-from ...data.arrays import Array, Bools, Hashes
+from ...data.arrays import Array, Bools, Hashes, Ints
 from ...data.grouping import positions
 from ...data.hashing import hash_strings
 from ...deploy.files import Files
 from ...deploy.packing import unpack
 from ...deploy.runner import Runner, share
-from ..columns import Columns, find_sorted, rows_of, table_of
-from ..flow import ROW_BITS, Flow, bag_of, by_range, each, elements
-from ..schemas import HASH, NO_TIME, PLACE, SLICED, declare
+from ..cache import Memo, key_of
+from ..columns import Columns, rows_of, table_of
+from ..flow import ROW_BITS, Flow, bag_of, by_range, each, elements, rows_at
+from ..schemas import NO_TIME, NUMBER, PLACE, SLICED, declare
 from . import order
-from .identities import Fact, send_ids, settle_ids
+from .identities import IDENTITIES, Fact, identities, send_ids, settle_ids
 from .reading import Read
-from .records import COMPLEMENTARY, column, content_hashes, has, hashes, times
+from .records import COMPLEMENTARY, column, has, hashes, times
 
 DELETED = "deleted by its author"
 _LATER, _REPOSTS_DELETED = "not posted by the as-of time", "reposts a deleted post"
 _REPOST_OPENING = 100
-_ORDERED = declare(
-    place=PLACE, id=HASH, time=pa.int64(), account=HASH, text_hash=HASH, content=HASH
-)
+_ORDERED = declare(IDENTITIES, place=PLACE, row=NUMBER)  # `row` among the slice's dealt records
+
+Stored = tuple[Path, bool]  # a batch, and whether its file is complementary
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,9 @@ class Slices:
         return sum(getattr(counts, name) for counts in self.counts)
 
 
-def slice_posts(reads: Sequence[Read], filters: Filters, folder: Path, runner: Runner) -> Slices:
+def slice_posts(
+    reads: Sequence[Read], filters: Filters, folder: Path, runner: Runner, memo: Memo
+) -> Slices:
     """`folder` holds the batches."""
     stored = [(read, batch) for read in reads for batch in read.batches]
     samples = np.concatenate([batch.sample for _, batch in stored]).astype(order.KEY)
@@ -115,20 +118,38 @@ def slice_posts(reads: Sequence[Read], filters: Filters, folder: Path, runner: R
         for low, high in (batch.times for _, batch in stored)
     ]
     files = runner.files(folder)
-    paths = bag_of([(folder / batch.key, read.complementary) for read, batch in stored])
+    batches = [(folder / batch.key, read.complementary) for read, batch in stored]
+    paths = bag_of(batches)
     if deletions := len(filters.deleted) + len(filters.deleted_accounts):
         found = elements(each(find_deleted, paths, share(filters), files=files))
         filters = replace(filters, deleted_words=np.concatenate(*flow.compute("order", found)))
-    shared = share(filters)
-    route, deal = by_range("slice", np.arange(1, flow.slices)), partial(deal_batch, files)
-    dealt = flow.exchange(route, deal, paths, shared, share(cuts), reach=reach)
+    shared, cuts_shared = share(filters), share(cuts)
+    reaching = [
+        [batch for batch, reached in zip(batches, reach, strict=True) if number in reached]
+        for number in range(flow.slices)
+    ]
+    # Where the input is about in order, a slice opens its few batches itself.
+    if runner.shared_filesystem and sum(map(len, reach)) <= len(reach) + 2 * flow.slices:
+        gather = partial(each, gather_batches, files=files)
+        dealt = again = gather(bag_of(reaching), flow.numbers, shared, cuts_shared)
+        if runner.one_process:  # They are quicker to open again than to spill.
+            again = gather(bag_of(reaching), flow.numbers, shared, cuts_shared)
+    else:
+        route, deal = by_range("slice", np.arange(1, flow.slices)), partial(deal_batch, files)
+        dealt = again = flow.exchange(route, deal, paths, shared, cuts_shared, reach=reach)
 
-    in_order = each(sort_slice, dealt, flow.numbers)
-    records, ordered = in_order.pluck(0), in_order.pluck(1)
-    facts = flow.round_trip(flow.by("key"), send_ids, settle_ids, records, ordered)
-    settled = each(settle_slice, records, ordered, facts, matching=filters.matching)
+    # Batches are named after what they hold, so these decide what a slice is dealt.
+    chosen = key_of(*(np.asarray(value).tolist() for value in vars(filters).values()))
+    stamps = [
+        key_of(chosen, some, cuts[max(number - 1, 0) : number + 1].tolist(), number)
+        for number, some in enumerate(reaching)
+    ]
+    ordered = each(sort_slice, dealt, bag_of(list(enumerate(stamps))), memo=memo)
+    facts = flow.round_trip(flow.by("key"), send_ids, settle_ids, ordered)
+    settled = each(settle_slice, ordered, facts, matching=filters.matching)
+    records, posts = each(arrange_records, again, settled), each(settled_posts, settled)
     records, posts, counts = flow.keep(
-        "order", *map(settled.pluck, (0, 1)), elements(settled.pluck(2))
+        "order", records, posts, elements(each(count_slice, records, settled))
     )
     (counts,) = flow.compute("order", counts)
 
@@ -148,7 +169,7 @@ def slice_posts(reads: Sequence[Read], filters: Filters, folder: Path, runner: R
     return Slices(flow, records, posts, counts, sum(left_out, orphans), holding, start, given)
 
 
-def deal_batch(files: Files, stored: tuple[Path, bool], filters: Filters, cuts: Array) -> pa.Table:
+def deal_batch(files: Files, stored: Stored, filters: Filters, cuts: Array) -> pa.Table:
     path, complementary = stored
     records: pa.Table = unpack(files.read(path))
     unwanted = np.logical_or.reduce(list(filters.unwanted(records).values()))
@@ -158,7 +179,19 @@ def deal_batch(files: Files, stored: tuple[Path, bool], filters: Filters, cuts: 
     return records.append_column("slice", pa.array(order.slice_numbers(records, cuts)))
 
 
-def find_deleted(stored: tuple[Path, bool], filters: Filters, files: Files) -> Hashes:
+def gather_batches(
+    batches: list[Stored], number: int, filters: Filters, cuts: Array, files: Files
+) -> pa.Table:
+    """What dealing would bring a slice. The rows stay in their files until they are used."""
+    pieces = []
+    for records in (deal_batch(files, stored, filters, cuts) for stored in batches):
+        rows = np.flatnonzero(Columns(records).slice == number)
+        are_together = len(rows) and rows[-1] - rows[0] < len(rows)
+        pieces.append(records.slice(rows[0], len(rows)) if are_together else records.take(rows))
+    return pa.concat_tables(pieces, promote_options="default")
+
+
+def find_deleted(stored: Stored, filters: Filters, files: Files) -> Hashes:
     records = unpack(files.read(stored[0]))
     gone = rows_of(records, filters.unwanted(records)[DELETED] & has(records, "source"))
     return _openings(
@@ -166,34 +199,36 @@ def find_deleted(stored: tuple[Path, bool], filters: Filters, files: Files) -> H
     )
 
 
-def count_left_out(stored: tuple[Path, bool], filters: Filters, files: Files) -> Counter[str]:
+def count_left_out(stored: Stored, filters: Filters, files: Files) -> Counter[str]:
     unwanted = filters.unwanted(unpack(files.read(stored[0])))
     return Counter({reason: int(posts.sum()) for reason, posts in unwanted.items()})
 
 
-def sort_slice(records: pa.Table, number: int) -> tuple[pa.Table, pa.Table]:
-    records = records.drop_columns("slice")
-    time, *others, ids = order.order_columns(records)
-    content = content_hashes(records)
-    keys = pa.table([time, *others, ids, content], names=list("abcde"))
+def sort_slice(dealt: pa.Table, numbered: tuple[int, str], memo: Memo) -> pa.Table:
+    """A table of `_ORDERED`. `numbered` is the slice's number and its stamp."""
+    number, stamp = numbered
+    return memo(lambda: _in_order(dealt.drop_columns("slice"), number), np.array([stamp]))
+
+
+def _in_order(records: pa.Table, number: int) -> pa.Table:
+    known = Columns(identities(records := records.combine_chunks()))
+    keys = pa.table([*order.order_columns(records, known.id), known.content], names=list("abcde"))
     rows = pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names]).to_numpy()
-    records = records.take(rows) if (rows[1:] < rows[:-1]).any() else records
-    return records, table_of(
-        _ORDERED,
-        place=(number << ROW_BITS) + np.arange(len(rows)),
-        id=ids[rows],
-        time=time[rows],
-        account=hashes(records, "source_id", "source"),
-        text_hash=hash_strings(records["text"]),
-        content=content[rows],
-    )
+    place = (number << ROW_BITS) + np.arange(len(rows))
+    return table_of(_ORDERED, known.table.take(rows), place=place, row=rows.astype(np.int32))
 
 
-def settle_slice(
-    records: pa.Table, ordered: pa.Table, facts: pa.Table, matching: bool
-) -> tuple[pa.Table, pa.Table, SliceCounts]:
+class _Settled(NamedTuple):
+    posts: pa.Table  # of `SLICED`
+    rows: Ints  # of each among the dealt records
+    clashes: Ints  # the posts that were given a new id
+    duplicates: int
+    orphans: int
+
+
+def settle_slice(ordered: pa.Table, facts: pa.Table, matching: bool) -> _Settled:
     posts, told = Columns(ordered), Columns(facts)
-    row = find_sorted(told.place, posts.place)
+    row = rows_at(told.place, posts.place)
 
     def told_of(fact: Fact, otherwise: int = -1) -> Array:
         values = np.full(len(posts), otherwise)
@@ -204,30 +239,39 @@ def settle_slice(
         place = told_of(fact)
         return np.where(place == posts.place, -1, place)
 
-    new_id, is_repost = told_of(Fact.NEW_ID, 0).view(np.uint64), has(records, "repost_of")
+    new_id = told_of(Fact.NEW_ID, 0).view(np.uint64)
     duplicate, original = told_of(Fact.DUPLICATE) == 0, link(Fact.ORIGINAL)
     orphan = (original < 0) & (posts.text_hash == 0) & ~duplicate & matching
     sliced = table_of(
         SLICED,
         ordered,
         id=np.where(new_id != 0, new_id, posts.id),
-        is_reply=has(records, "reply_to"),
-        is_repost=is_repost,
         parent=link(Fact.PARENT),
         original=original,
         wanted=told_of(Fact.WANTED) == 0,
         answered=told_of(Fact.ANSWERED) == 0,
     )
-    kept, clashes = ~duplicate & ~orphan, np.flatnonzero(new_id)
-    counts = SliceCounts(
-        posts=int(kept.sum()),
-        unsigned=int((posts.account[kept] == 0).sum()),
-        undated=int((posts.time[kept] == NO_TIME).sum()),
-        duplicates=int(duplicate.sum()),
+    kept, lost = ~duplicate & ~orphan, (int(duplicate.sum()), int(orphan.sum()))
+    sliced = sliced if kept.all() else rows_of(sliced, kept)
+    return _Settled(sliced, posts.row[kept], np.flatnonzero(new_id[kept]), *lost)
+
+
+def settled_posts(settled: _Settled) -> pa.Table:
+    return settled.posts
+
+
+def arrange_records(dealt: pa.Table, settled: _Settled) -> pa.Table:
+    return dealt.drop_columns("slice").take(settled.rows).combine_chunks()
+
+
+def count_slice(records: pa.Table, settled: _Settled) -> SliceCounts:
+    posts, clashes = Columns(settled.posts), settled.clashes
+    return SliceCounts(
+        posts=len(posts),
+        unsigned=int((posts.account == 0).sum()),
+        undated=int((posts.time == NO_TIME).sum()),
+        duplicates=settled.duplicates,
         clashes=len(clashes),
         clashing_id=records["id"][clashes[0]].as_py() if len(clashes) else None,
-        orphans=int(orphan.sum()),
+        orphans=settled.orphans,
     )
-    if kept.all():
-        return records, sliced, counts
-    return rows_of(records, kept), rows_of(sliced, kept), counts

@@ -4,6 +4,8 @@ A claim has a second episode if it was denied, died down, and then came back wit
 One that merely goes on spreading after a correction is still the claim that was corrected.
 """
 
+import math
+
 import numpy as np
 
 from ...data.arrays import Bools, Ints
@@ -21,19 +23,18 @@ def second_episode(time: Ints, denies: Bools, vouches: Bools) -> int | None:
 
     `vouches` marks the posts of outlets and trusted sources.
     """
-    if np.count_nonzero(denies) < LEAST_DENIALS:
+    if len(denials := np.flatnonzero(denies)) < LEAST_DENIALS:
         return None
     # The cut is at the longest pause between the bulk of the denials and the bulk of what follows.
-    start = int(np.quantile(np.flatnonzero(denies), 0.75, method="higher"))
+    start = int(denials[math.ceil(0.75 * (len(denials) - 1))])
     end = start + (len(time) - start) * 3 // 4
     if len(time) - start <= LEAST_ASSERTIONS:
         return None
     cut = start + 1 + int(np.argmax(np.diff(time[start : end + 1])))
 
-    before, after = np.quantile(time[:cut], [0.25, 0.75]), np.quantile(time[cut:], [0.25, 0.75])
-    lull = after[0] - before[1]
-    least = 0 if (vouches & ~denies)[cut:].any() else _LULL
-    apart = max(np.ptp(before), least) < lull <= _LONGEST_LULL
     denied = denies[:cut].mean() >= max(_DENIED, _FALL * denies[cut:].mean())
-    asserted = not denies[:cut].all() and np.count_nonzero(~denies[cut:]) >= LEAST_ASSERTIONS
-    return cut if apart and denied and asserted else None
+    if not denied or denies[:cut].all() or np.count_nonzero(~denies[cut:]) < LEAST_ASSERTIONS:
+        return None
+    before, after = np.quantile(time[:cut], [0.25, 0.75]), np.quantile(time[cut:], [0.25, 0.75])
+    least = 0 if (vouches & ~denies)[cut:].any() else _LULL
+    return cut if max(np.ptp(before), least) < after[0] - before[1] <= _LONGEST_LULL else None
