@@ -22,10 +22,13 @@ from unittest.mock import patch
 
 from dask.local import SynchronousExecutor, get_async
 from dask.sizeof import sizeof
+from dask.task_spec import DataNode
 from harness import header, parser_of, row
 from scale import simulated
 
+from truthsift.deploy.packing import pack
 from truthsift.deploy.runner import Runner
+from truthsift.deploy.spill import OnDisk, Stored
 from truthsift.pipeline import flow
 from truthsift.pipeline.cache import open_cache
 from truthsift.pipeline.job import Job, event_of
@@ -47,6 +50,16 @@ class Measured(NamedTuple):
     opened: int  # files
 
 
+class InPlace(OnDisk):
+    """The replay pays for the shared disk, so nothing is written."""
+
+    of = staticmethod(lambda pieces, _folder: pieces)
+
+
+def size_of(value):
+    return sum(map(len, pack(value)))
+
+
 class Recorder(Runner):
     """Runs on this thread, and measures each task."""
 
@@ -55,6 +68,7 @@ class Recorder(Runner):
         self.pool, self.graphs, self.overhead, self.stage = pool, [], 0.0, None
         self.fetched = Counter()
 
+    one_process = False  # The graphs are a cluster's.
     most_workers = property(lambda self: self.pool)
 
     def fetching(self, function, files):
@@ -75,7 +89,7 @@ class Recorder(Runner):
             started.append(time.process_time())
 
         def after(key, result, _graph, state, _id):
-            seconds, size = started.pop() - started.pop(), sizeof(result)
+            seconds, size = started.pop() - started.pop(), size_of(result)
             sent = size * (isinstance(result, list) and isinstance(result[0], flow.Pieces))
             exchanged = sent + self.fetched.pop("size", 0), self.fetched.pop("files", 0)
             tasks[key] = Measured(state["dependencies"][key], seconds, size - sent, *exchanged)
@@ -86,6 +100,10 @@ class Recorder(Runner):
             before()
             return future
 
+        # What the client shares must travel too.
+        for key, node in graph.items():
+            if isinstance(node, DataNode) and not isinstance(node.value, Stored):
+                tasks[key] = Measured(set(), 0, size := size_of(node.value), size, 0)
         callbacks = [(None, None, before, after, None)]
         results = get_async(timed, 1, graph, keys, cache=cache, callbacks=callbacks, chunksize=1)
         self.graphs.append((self.stage, tasks))
@@ -107,6 +125,7 @@ class Recorder(Runner):
         started = time.process_time()
         with (
             patch("dask.threaded.get", self.get),
+            patch.object(flow, "OnDisk", InPlace),
             patch.object(flow, "_regrouped", regrouped),
             patch.object(slicing, "gather_batches", gathered),
         ):

@@ -1,6 +1,7 @@
 """A result's tables as files: Parquet as the exact record, and CSV that is safe to open."""
 
 import codecs
+from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
@@ -18,10 +19,15 @@ _PLAIN_NUMBER = r"^[-+]?\d+(\.\d+)?$"
 
 
 def write_table(folder: Path, name: str, table: pa.Table) -> None:
-    """Write `name.parquet`, and `name.csv` for the tables that people open in a spreadsheet."""
-    (folder / f"{name}.parquet").write_bytes(parquet_bytes(table))
+    for file, content in table_files(name, table):
+        (folder / file).write_bytes(content)
+
+
+def table_files(name: str, table: pa.Table) -> Iterator[tuple[str, memoryview]]:
+    """`name.parquet`, and `name.csv` for the tables that people open in a spreadsheet."""
+    yield f"{name}.parquet", memoryview(parquet_bytes(table))
     if name in _ALSO_AS_CSV:
-        write_csv(folder / f"{name}.csv", table)
+        yield f"{name}.csv", csv_bytes(table)
 
 
 def parquet_bytes(table: pa.Table) -> pa.Buffer:

@@ -15,7 +15,7 @@ def fused(graph: Mapping[Key, Any], wanted: Collection[Key]) -> dict[Key, Any]:
     needs: dict[Key, Collection[Key]] = {}
     for key in (waiting := list(wanted)):
         if key not in needs:
-            needs[key] = get_dependencies(graph, key)
+            needs[key] = _needs(graph, key)
             waiting += needs[key]
             for needed in needs[key]:
                 users[needed].append(key)
@@ -39,3 +39,10 @@ def fused(graph: Mapping[Key, Any], wanted: Collection[Key]) -> dict[Key, Any]:
                 members += joining.intersection(needs[member])
             tasks[key] = Task.fuse(*map(graph.get, members)) if members[1:] else graph[key]
     return tasks
+
+
+def _needs(graph: Mapping[Key, Any], key: Key) -> list[Key]:
+    """Dask's own collections may hold tuples for tasks, and futures that are in no graph."""
+    node = graph[key]
+    needed = node.dependencies if isinstance(node, Task) else get_dependencies(graph, key)
+    return [each for each in needed if each in graph]

@@ -114,6 +114,9 @@ class Memo:
         return value
 
 
+NO_MEMO = Memo(None, "")
+
+
 @contextmanager
 def open_cache(owner: str = "") -> Iterator[Cache]:
     """The user's cache. On leaving, the entries used longest ago make way if it is too large."""

@@ -4,7 +4,7 @@ Each element of a bag is a whole batch: a slice of the posts, or a bucket of som
 over them, `combined` reduces them, and `Flow.exchange` regroups their rows on the workers.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -51,6 +51,15 @@ def once(function: Callable[..., Any], *arguments: Any, **settings: Any) -> Dela
 
 def elements(bag: Bag) -> Delayed:
     return once(list, bag)
+
+
+def together(named: Mapping[str, Delayed]) -> Delayed:
+    """The values as one dictionary."""
+    return once(name_values, list(named), *named.values())
+
+
+def name_values(names: list[str], *values: Any) -> dict[str, Any]:
+    return dict(zip(names, values, strict=True))
 
 
 def bag_of(items: Sequence[Any]) -> Bag:

@@ -6,6 +6,7 @@ import pyarrow as pa
 from dask.bag import Bag
 from dask.delayed import Delayed
 
+from .cache import Cache
 from .claims.assignment import Claims
 from .close_reading.listening import CloseReading
 from .flow import Flow
@@ -28,3 +29,4 @@ class Scored:
     dated: int  # how many posts have a time
     given: frozenset[str]  # the columns that the input has
     close: CloseReading
+    memos: Cache | None  # where tasks may keep their results for the next run

@@ -8,19 +8,18 @@ from time import perf_counter
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from dask.bag import Bag
+from dask.delayed import Delayed
 
 from ..data import schema
 from ..data.folder import replacing, write_record
 from ..data.pseudonyms import Pseudonyms
 from ..data.reading.posts import check_options
 from ..data.reading.times import parse_time
-from ..data.results import write_table
 from ..deploy.runner import Runner, share
 from ..scoring.classifiers.text_models import TextModels
 from ..scoring.reader.reader import Reader
-from ..scoring.values.proposals import as_toml, propose_variables
+from ..scoring.values.proposals import as_toml
 from .analyst import Analyst
 from .cache import Cache, Memo, key_of
 from .checks.library import Library
@@ -37,14 +36,14 @@ from .close_reading.listening import CloseReading, Heard, listen, take_in
 from .close_reading.regrouping import Regrouping, regroup
 from .columns import Columns
 from .event import Event
-from .flow import each, once
+from .flow import each, once, together
 from .job import Job
 from .language_model.overlay import Overlay
 from .language_model.session import LanguageModel
 from .output.page import write_page
-from .output.parts import Writer, write_parts
+from .output.parts import Writer, parts_written, write_tables
 from .output.privacy import knowing_handles, pseudonymized
-from .output.record import highlights, provenance
+from .output.record import highlights, proposed_variables, provenance
 from .output.tables import ClaimNames, claim_tables
 from .posts.accounting import RecordCounts, limits, no_posts
 from .posts.linking import link_posts
@@ -62,6 +61,7 @@ from .verdicts.reputation import Reputation
 from .verdicts.settings import method_of
 
 Tables = dict[str, pa.Table]
+_FOR_CHECKS = "claims", "spread"
 
 
 def check_settings(event: Event) -> None:
@@ -260,6 +260,7 @@ class Stages:
             dated,
             slices.given,
             close,
+            self.memos,
         )
 
     def _follow(self, scored: Scored) -> Tables:
@@ -275,54 +276,59 @@ class Stages:
         return built
 
     def _write(
-        self, scored: Scored, verdicts: Verdicts, tables: Tables, reputation: Reputation | None
+        self, scored: Scored, verdicts: Verdicts, others: Tables, reputation: Reputation | None
     ) -> None:
+        flow = scored.flow
         names, convergence = ClaimNames.of(scored, self.pseudonyms), verdicts.findings.convergence
         self.record["prior"] = verdicts.findings.prior
         self.record["convergence"] = vars(convergence) | {"rounds": convergence.rounds}
         with self._timed("tables"):
-            of_claims, seconds = claim_tables(scored, verdicts, names, self.analyst)
-        tables, self.record["spread_seconds"] = of_claims | tables, seconds
+            tables, seconds = claim_tables(scored, verdicts, names, self.analyst)
+        tables |= {name: share(table) for name, table in others.items()}
         if self.library:
             with self._timed("fact-checks"):
+                seconds, *kept = flow.keep("tables", seconds, *tables.values())
+                tables = dict(zip(tables, kept, strict=True))
+                (read,) = flow.compute("tables", together({n: tables[n] for n in _FOR_CHECKS}))
                 checker = FactChecker(self.library, self.desk, self.analyst, self.as_of, self.ask)
-                tables |= checker.run(scored, tables, names.row)
+                tables |= {n: share(t) for n, t in checker.run(scored, read, names.row).items()}
                 self.record["fact_checks"] = checker.summary
         if self.pseudonyms:
-            self.pseudonyms = knowing_handles(self.pseudonyms, scored.flow, scored.records)
-            tables = {name: self.pseudonyms.table(table) for name, table in tables.items()}
+            self.pseudonyms = knowing_handles(self.pseudonyms, flow, scored.records)
+            tables = {name: once(self.pseudonyms.table, table) for name, table in tables.items()}
         if self.as_of:  # A replay must not undo what the ledger has learned since.
             reputation = None
-        kept = tuple(schema.KEPT_PREFIX + name for name in self.event.read.keep)
+        columns = tuple(schema.KEPT_PREFIX + name for name in self.event.read.keep)
         if self.llm:
             self.record["language_model"] = self.llm.account(self.notes.append)
         with replacing(self.job.out) as draft:
             with self._timed("write"):
                 if self.llm:
                     self.llm.write(draft, pseudonymized=bool(self.pseudonyms))
-                writer = Writer(self.runner.files(draft), draft, self.pseudonyms, kept)
-                sources = write_parts(scored, verdicts, names, writer, bool(reputation))
-                for name, table in tables.items():
-                    write_table(draft, name, table)
+                writer = Writer(self.runner.files(draft), draft, self.pseudonyms, columns)
+                parts = parts_written(scored, verdicts, names, writer, bool(reputation))
+                found = together(self._headlines(tables) | {"spread_seconds": seconds})
+                sources, (found, *kept) = write_tables(
+                    flow, parts, tables, writer, found, *tables.values()
+                )
                 if reputation:
                     reputation.enter(self.record["name"], sources.records)
             with self._timed("report"):
-                tables["sources"], self.record["scored_sources"] = sources.table, sources.scored
-                record = self._finished_record(tables)
-                write_page(draft, tables, record)
+                self.record |= flow.compute("report", found)[0] | {"scored_sources": sources.scored}
+                tables = dict(zip(tables, kept, strict=True)) | {"sources": share(sources.table)}
+                write_page(flow, draft, tables, record := self._finished_record())
             is_final = not self.llm or self.llm.is_finished
             write_record(draft, record | {"fingerprint": self.job.seal() if is_final else None})
 
-    def _finished_record(self, tables: Tables) -> dict[str, Any]:
-        claims, proposed = tables["claims"], ""
-        if not self.event.variable:
-            claims = claims.filter(pc.not_equal(claims["verdict"], "false"))
-            tolls = self.record.get("timelines", {}).get("reports", ())
-            proposed = propose_variables(claims["text"], claims["posts"].to_numpy(), tolls)
+    def _headlines(self, tables: dict[str, Delayed]) -> dict[str, Delayed]:
+        claims, tolls = tables["claims"], self.record.get("timelines", {}).get("reports", ())
+        proposed = share("") if self.event.variable else once(proposed_variables, claims, tolls)
+        heading = once(highlights, claims, tables.get("timeline"))
+        return {"highlights": heading, "proposed_variables": proposed}
+
+    def _finished_record(self) -> dict[str, Any]:
         record = self.record | {
             "notes": list(dict.fromkeys(self.notes)),
-            "highlights": highlights(tables),
-            "proposed_variables": proposed,
             "cluster": {"kind": self.event.cluster.kind, "workers": self.runner.workers},
             "decisions": list(self.runner.decisions),
         }

@@ -6,7 +6,7 @@ from dask.bag import Bag
 from dask.delayed import Delayed
 
 from ...data.arrays import Hashes
-from ...data.grouping import best_in_group, factorize, positions
+from ...data.grouping import best_in_group, factorize, factorize_pairs, positions
 from ...deploy.runner import share
 from ...scoring.claims.wording import fitness, unfitness
 from ..columns import Columns, best_rows, joined, table_of, whole
@@ -66,8 +66,8 @@ def propose_statements(
     claims, stating = known
     claim, founds = Columns(assigned).claim, Columns(assigned).founds
     # Each text once in each claim, by the first of its posts that was itself clustered.
-    rows = factorize((claim.astype(np.int64) << 32) + 2 * Columns(posts).text_row + founds)[1]
-    rows = rows[claim[rows] >= 0]
+    rows = np.flatnonzero(claim >= 0)
+    rows = rows[factorize_pairs(claim[rows], (2 * Columns(posts).text_row + founds)[rows])[1]]
     columns, claim = Columns(posts), claim[rows]
     merit = fitness(
         texts.scores.take(columns.text_row[rows]),

@@ -7,15 +7,25 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from dask.delayed import Delayed
 
+from ...deploy.runner import share
 from ...report.page import MOST_POST_IDS, render
 from ...scoring.text.content import content_sets
 from ...scoring.text.tokens import tokenize
+from ..flow import Flow, once, together
 
 
-def write_page(folder: Path, tables: Mapping[str, pa.Table], record: Mapping[str, Any]) -> None:
-    page = render({**tables, "posts": _posts_on_claims(folder)}, record, _terms_of)
-    (folder / "report.html").write_text(page, "utf-8")
+def write_page(
+    flow: Flow, folder: Path, tables: Mapping[str, Delayed], record: Mapping[str, Any]
+) -> None:
+    tables = {**tables, "posts": share(_posts_on_claims(folder))}
+    (page,) = flow.compute("report", once(render_page, together(tables), share(record)))
+    (folder / "report.html").write_bytes(page)
+
+
+def render_page(tables: Mapping[str, pa.Table], record: Mapping[str, Any]) -> bytes:
+    return render(tables, record, _terms_of).encode()
 
 
 def _posts_on_claims(folder: Path) -> pa.Table:

@@ -1,25 +1,26 @@
-"""The result's tables that grow with the posts. The workers write them, a part each."""
+"""The workers write the result's tables. Those that grow with the posts have a part from each."""
 
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from dask.bag import Bag
+from dask.delayed import Delayed
 
 from ...data import schema
 from ...data.arrays import Array, Floats, Ints
 from ...data.pseudonyms import Pseudonyms
-from ...data.results import csv_bytes, parquet_bytes
+from ...data.results import csv_bytes, parquet_bytes, table_files
 from ...deploy.files import Files
 from ...deploy.runner import share
 from ...models.corroboration import decided
 from ...models.tsc import storage_order
 from ...report.sources import ENOUGH_CLAIMS, worth_showing
 from ..columns import Columns, joined, rows_of, table_of
-from ..flow import bag_of, each, elements
+from ..flow import Flow, bag_of, each, once
 from ..posts.records import column
 from ..scored import Scored
 from ..verdicts.groups import group_of
@@ -108,6 +109,10 @@ class Writer:
         scored = np.count_nonzero((Columns(table).claims >= ENOUGH_CLAIMS) | (set_by > 0))
         return SourcesShown(worth_showing(table), int(scored), records)
 
+    def write_whole(self, table: pa.Table, name: str) -> None:
+        for file, content in table_files(name, table):
+            self.files.write(self.folder / file, content)
+
     @property
     def _kept_fields(self) -> list[pa.Field]:
         return [pa.field(name, pa.string()) for name in self.kept]
@@ -121,9 +126,10 @@ class Writer:
         return self.folder / table / f"part-{number:05}{Path(table).suffix}"
 
 
-def write_parts(
+def parts_written(
     scored: Scored, verdicts: Verdicts, names: ClaimNames, writer: Writer, for_ledger: bool
-) -> SourcesShown:
+) -> tuple[Bag, Bag]:
+    """The graphs for the slices' parts, and for the buckets', which give their `SourcesShown`."""
     flow, found = scored.flow, verdicts.findings
     for table in _IN_PARTS:
         (writer.folder / table).mkdir()
@@ -137,11 +143,27 @@ def write_parts(
         found.heard.groups,
         share((names.row, verdicts.probability if for_ledger else None)),
     )
-    _, shown = flow.compute("write", elements(slices), elements(buckets))
+    return slices, buckets
+
+
+def write_tables(
+    flow: Flow, parts: tuple[Bag, Bag], tables: dict[str, Delayed], writer: Writer, *also: Delayed
+) -> tuple[SourcesShown, list[Delayed]]:
+    """In one graph, so that single tasks run beside the parts. `also` are kept on the workers."""
+    whole = [once(writer.write_whole, table, name) for name, table in tables.items()]
+    done, *kept = flow.keep("write", once(join_shown, *parts[::-1], *whole), *also)
+    (shown,) = flow.compute("write", done)
+    del done  # If it were lost with its worker, Dask would write everything again.
     for table in _IN_PARTS[1:]:
         _unite(writer.folder / table)
-    tables, counts, records = zip(*shown, strict=True)
-    return SourcesShown(joined(tables), sum(counts), joined(records) if for_ledger else None)
+    return shown, kept
+
+
+def join_shown(buckets: list[SourcesShown], *_written: Any) -> SourcesShown:
+    tables, counts, records = zip(*buckets, strict=True)
+    return SourcesShown(
+        joined(tables), sum(counts), None if records[0] is None else joined(records)
+    )
 
 
 def _unite(folder: Path) -> None:

@@ -2,15 +2,17 @@
 
 import json
 import platform
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...report.claims import first_screen
+from ...scoring.values.proposals import propose_variables
 from ..event import FileName
 from ..job import Job, method_name, settings_of
 
@@ -57,13 +59,18 @@ def _name_of(job: Job) -> str:
     return path.parent.name if stem.lower() in ("", "posts", "tweets", "data") else stem
 
 
-def highlights(tables: Mapping[str, pa.Table]) -> dict[str, Any]:
+def proposed_variables(claims: pa.Table, tolls: Collection[str]) -> str:
+    """Lines for the event file, from the claims that are not false."""
+    claims = claims.select(["text", "posts"]).filter(pc.not_equal(claims["verdict"], "false"))
+    return propose_variables(claims["text"], claims["posts"].to_numpy(), tolls)
+
+
+def highlights(claims: pa.Table, timeline: pa.Table | None) -> dict[str, Any]:
     """The few claims and values that head a result."""
-    claims = tables["claims"]
     columns = claims.select([name for name in _COLUMNS if name in claims.column_names])
     latest = {}
-    if "timeline" in tables:
-        by_variable = tables["timeline"].group_by("variable", use_threads=False)
+    if timeline is not None:
+        by_variable = timeline.group_by("variable", use_threads=False)
         last = by_variable.aggregate([("value", "last")])
         values = last["value_last"].fill_null("no post gives one").to_pylist()
         latest = dict(zip(last["variable"].to_pylist(), values, strict=True))

@@ -7,7 +7,7 @@ import pyarrow as pa
 from dask.delayed import Delayed
 
 from ...data.arrays import Bools, Floats, Ints
-from ...data.grouping import factorize_pairs
+from ...data.grouping import best_in_group, factorize_pairs
 from ...deploy.runner import share
 from ...scoring.claims.tracking import coverage
 from ...scoring.evidence.independence import DOUBTFUL
@@ -64,10 +64,18 @@ def find_first(scored: pa.Table, texts: Texts, statements: pa.Table, was_read: B
     rows = rows[factorize_pairs(every.claim[rows], every.text_row[rows])[1]]
     posts = Columns(scored.take(rows))
     claims, stated = np.unique(posts.claim, return_inverse=True)
-    known = texts.followed_by(statements.take(claims).select(PORTABLE_TEXTS.names))
-    tells_it = coverage(known.terms, posts.text_row, len(texts) + stated) >= _SAME_STORY
-    tells_it |= was_read[posts.claim]
-    clarity = 4 * tells_it + 2 * (posts.attitude >= _PLAINLY) + ~posts.is_reply
+    known = texts.followed_by(statements.select(PORTABLE_TEXTS.names).take(claims))
+
+    def covers(some: Ints) -> Bools:
+        return coverage(known.terms, posts.text_row[some], len(texts) + stated[some]) >= _SAME_STORY
+
+    clarity, tells_it = 2 * (posts.attitude >= _PLAINLY) + ~posts.is_reply, was_read[posts.claim]
+    # Most claims' leading posts tell their story, and then the others need not be compared.
+    leading = best_in_group(stated, clarity, len(claims))[:, 0]
+    tells_it[leading] |= covers(leading)
+    others = np.flatnonzero(~tells_it[leading][stated])
+    tells_it[others] = covers(others)
+    clarity += 4 * tells_it
     return _clearest(table_of(FIRSTS, posts.table, clarity=clarity.astype(np.int8)))
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from dask.delayed import Delayed
 
 from ...data import schema
 from ...data.arrays import Hashes, Ints
@@ -65,80 +66,102 @@ class ClaimNames:
 
 def claim_tables(
     scored: Scored, verdicts: Verdicts, names: ClaimNames, analyst: Analyst
-) -> tuple[dict[str, pa.Table], int]:
+) -> tuple[dict[str, Delayed], Delayed]:
     """The tables by their names, and the seconds in each interval of the spread."""
-    found, (edited, edited_claims) = verdicts.findings, analyst.corrected_posts()
+    found, edited, naming = verdicts.findings, analyst.corrected_posts(), share(names)
     witnesses, links = summaries.weightiest(scored, found), summaries.most_shared(scored)
-    firsts = summaries.first_assertions(scored)
-    known = share(pa.table({"rank": np.append(scored.claims.first, edited)}))
+    firsts, earliest = summaries.first_assertions(scored), scored.claims.first
+    known = share(pa.table({"rank": np.append(earliest, edited[0])}))
     ranks = once(ranks_in, scored.statements, known, firsts, witnesses, links)
     fetched = fetch(scored.records, scored.posts, ranks)
-    counted = summaries.spread(scored, found, TIME_STEP * analyst.event.pseudonymize)
-    tasks = witnesses, firsts, once(list_links, links, fetched), fetched, *counted
-    witnesses, firsts, links, fetched, cells, seconds = scored.flow.compute("tables", *tasks)
-
-    first = scored.claims.first.copy()
-    first[Columns(firsts).claim] = Columns(firsts).rank
-    counts = summaries.count_sides(cells, len(first)) | {
-        "first_time": shown(fetched, first)["time"]
-    }
-    quoted = {
-        "statement": (np.arange(len(first)), Columns(scored.stated).rank),
-        "first": (Columns(firsts).claim, Columns(firsts).rank),
-        "edited": (edited_claims, edited),
-    }
-    spread = summaries.list_spread(cells)
-    when = {"time": spread["time"].cast(schema.TIME), **names.of_each(Columns(spread).claim)}
+    cells, seconds = summaries.spread(scored, found, TIME_STEP * analyst.event.pseudonymize)
+    reworded = analyst.statements(len(scored.claims))
+    worded = once(word_claims, scored.statements, share(reworded), len(analyst.event.track))
+    judged = share(_judged(scored, verdicts, analyst, reworded))
+    began = once(first_times, share(earliest), firsts, fetched)
+    quoted = scored.statements, firsts, share(edited), witnesses
     return {
-        "claims": _claims(scored, verdicts, names, counts, analyst).take(np.argsort(names.row)),
-        "evidence": _evidence(quoted, witnesses, fetched, names),
-        "rivals": _rivals(verdicts, names.id),
-        "spread": table_of(schema.SPREAD, spread, **when),
-        "links": table_of(schema.LINKS, links, **names.of_each(Columns(links).claim)),
+        "claims": once(list_claims, judged, worded, began, cells, naming),
+        "evidence": once(list_evidence, *quoted, fetched, naming),
+        "rivals": share(_rivals(verdicts, names.id)),
+        "spread": once(name_spread, cells, naming),
+        "links": once(list_links, links, fetched, naming),
     }, seconds
 
 
-def list_links(links: pa.Table, fetched: pa.Table) -> pa.Table:
+def name_spread(cells: pa.Table, names: ClaimNames) -> pa.Table:
+    spread = summaries.list_spread(cells)
+    when = {"time": spread["time"].cast(schema.TIME), **names.of_each(Columns(spread).claim)}
+    return table_of(schema.SPREAD, spread, **when)
+
+
+def list_links(links: pa.Table, fetched: pa.Table, names: ClaimNames) -> pa.Table:
     links = links.sort_by([("claim", "ascending"), ("posts", "descending")])
     texts = whole(shown(fetched, Columns(links).rank)["text"])
     urls = first_links(texts, tokenize(texts))
-    return links.append_column("url", urls).filter(
-        pc.invert(pc.match_substring_regex(urls, _CUT_SHORT))
-    )
+    links = table_of(schema.LINKS, links, url=urls, **names.of_each(Columns(links).claim))
+    return links.filter(pc.invert(pc.match_substring_regex(urls, _CUT_SHORT)))
 
 
-def _claims(
-    scored: Scored, verdicts: Verdicts, names: ClaimNames, counts: dict[str, Any], analyst: Analyst
-) -> pa.Table:
-    number, summary = np.arange(len(scored.claims)), verdicts.findings.heard.summaries
-    stated, tracked = scored.stated["text"], number < len(analyst.event.track)
-    stated = pc.if_else(tracked, stated, tidy(stated))
-    reworded = analyst.statements(len(number))
-    written = scored.close.sentences or pa.nulls(len(number), pa.string())
-    return table_of(
-        schema.CLAIMS,
-        scored.tallies[: len(number)],
-        **names.of_each(number),
-        **counts,
-        text=pc.coalesce(reworded, stated),
-        probability=verdicts.probability,
-        verdict=verdicts.verdict,
-        reason=verdicts.reason,
-        sources_for=summary.supporters,
-        sources_against=summary.deniers,
-        set_by_analyst=analyst.marks(verdicts.checked),
-        former_ids=names.former,
-        read_closely=scored.claims.read_closely,
-        machine_text=pc.if_else(reworded.is_valid(), None, written),
+def word_claims(statements: pa.Table, reworded: pa.Array, tracked: int) -> pa.ChunkedArray:
+    stated, is_tracked = statements["text"], np.arange(len(statements)) < tracked
+    return pc.coalesce(reworded, pc.if_else(is_tracked, stated, tidy(stated)))
+
+
+def first_times(earliest: Ints, firsts: pa.Table, fetched: pa.Table) -> pa.ChunkedArray:
+    """Of each claim's first assertion, or else of its `earliest` post."""
+    first = earliest.copy()
+    first[Columns(firsts).claim] = Columns(firsts).rank
+    return shown(fetched, first)["time"]
+
+
+def _judged(
+    scored: Scored, verdicts: Verdicts, analyst: Analyst, reworded: pa.Array
+) -> dict[str, Any]:
+    """The columns of the claims table that the client already has."""
+    claims, summary = len(scored.claims), verdicts.findings.heard.summaries
+    written = scored.close.sentences or pa.nulls(claims, pa.string())
+    tallies = {name: scored.tallies[name][:claims] for name in scored.tallies.column_names}
+    return tallies | {
+        "probability": verdicts.probability,
+        "verdict": verdicts.verdict,
+        "reason": verdicts.reason,
+        "sources_for": summary.supporters,
+        "sources_against": summary.deniers,
+        "set_by_analyst": analyst.marks(verdicts.checked),
+        "read_closely": scored.claims.read_closely,
+        "machine_text": pc.if_else(reworded.is_valid(), None, written),
         **verdicts.findings.signals,
         **check_next(scored, verdicts),
-    )
+    }
 
 
-def _evidence(
-    quoted: dict[str, tuple[Ints, Ints]], witnesses: pa.Table, fetched: pa.Table, names: ClaimNames
+def list_claims(
+    judged: dict[str, Any],
+    text: pa.ChunkedArray,
+    first_time: pa.ChunkedArray,
+    cells: pa.Table,
+    names: ClaimNames,
 ) -> pa.Table:
-    """`quoted` has the claims and ranks of the posts in each role but the witnesses'."""
+    columns = judged | names.of_each(np.arange(len(text))) | summaries.count_sides(cells, len(text))
+    columns |= {"text": text, "first_time": first_time, "former_ids": names.former}
+    return table_of(schema.CLAIMS, **columns).take(np.argsort(names.row))
+
+
+def list_evidence(
+    statements: pa.Table,
+    firsts: pa.Table,
+    edited: tuple[Ints, Ints],
+    witnesses: pa.Table,
+    fetched: pa.Table,
+    names: ClaimNames,
+) -> pa.Table:
+    """`edited` has the ranks of the posts whose stance the analyst set, and their claims."""
+    quoted = {
+        "statement": (np.arange(len(statements)), Columns(statements).rank),
+        "first": (Columns(firsts).claim, Columns(firsts).rank),
+        "edited": edited[::-1],
+    }
     order = [("claim", "ascending"), ("denies", "ascending"), ("weight", "descending")]
     best = Columns(witnesses.sort_by(order))
     claims, ranks = zip(*quoted.values(), strict=True)

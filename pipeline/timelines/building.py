@@ -12,6 +12,7 @@ from ...deploy.runner import share
 from ...models import registry
 from ...models.dynamic.cadtd_base import DynamicModel
 from ...scoring.language_model.kinds import Ask
+from ..cache import Memo, key_of
 from ..columns import Columns, rows_of
 from ..event import Event
 from ..flow import each, once
@@ -49,7 +50,8 @@ def build_timelines(
     """`claims` are the claims' ids. With no variables declared, it follows the usual tolls."""
     variables, paper = event.variable or TOLLS, event.scoring == "paper"
     step, followed = parse_duration(event.interval), _followed(variables, claims)
-    reader = ReportReader(variables, step // timedelta(microseconds=1), followed, paper)
+    memo = Memo(scored.memos, key_of("values", variables, paper))
+    reader = ReportReader(variables, step // timedelta(microseconds=1), followed, paper, memo)
     named = rows_of(scored.sources.listed, Columns(scored.sources.listed).outlet)
     fitter = TimelineFitter(
         model=timeline_model(event.timeline_method, event.timeline_parameters),

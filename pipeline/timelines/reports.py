@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from ...scoring.values.extraction import Mentions, exact_mentions, phrases_of, r
 from ...scoring.values.passages import Passages
 from ...scoring.values.phrases import PhraseIndex, candidates, fact_words, hashes, phrase
 from ...scoring.values.weighing import ValueReports
+from ..cache import NO_MEMO, Memo
 from ..columns import Columns
 from ..posts.texts import Texts
 from ..schemas import NO_TIME
@@ -55,6 +57,7 @@ class ReportReader:
     step: int  # microseconds
     followed: Mapping[int, int]  # from a variable's number to its claim's
     paper: bool
+    memo: Memo = NO_MEMO
 
     def __call__(
         self, records: pa.Table, scored: pa.Table, digested: Texts | None = None
@@ -65,13 +68,17 @@ class ReportReader:
         posts = Columns(scored)
         timed, interval = posts.time != NO_TIME, posts.time // self.step
         heard = timed & ~posts.ignored
-        texts = _Candidates(records["text"], posts.text_row, self.variables, digested)
+        stands_for = coherence.sample_weights(posts.rank) * heard * (not self.paper)
+        sample = np.flatnonzero(stands_for)
+        read = partial(self._read, records["text"], posts.text_row, sample, digested)
+        known = None if digested is None else Columns(digested.table).text_hash
+        in_texts, words = self.memo(read, known, posts.text_row, sample)
         parts, contexts = [], []
         for number, variable in enumerate(self.variables):
             if number in self.followed:
                 found = _on_claim(posts, self.followed[number])
             else:
-                found = texts.read(variable, self.paper)
+                found = in_texts[number]
             post, said = found.post, found.said
             attitude = said.attitude if variable.claim else _as_given(records, post, said.attitude)
             counted = heard[post] & _within(variable, posts.time[post])
@@ -94,9 +101,6 @@ class ReportReader:
             parts.append(reports.take(kept))
             contexts.append(found.context.for_rows(kept))
 
-        stands_for = coherence.sample_weights(posts.rank) * heard * (not self.paper)
-        sample = np.flatnonzero(stands_for)
-        words = coherence.topic_words(Passages.of(tokenize(records["text"].take(sample))))
         intervals, place = np.unique(interval[timed], return_inverse=True)
         return SliceReports(
             reports=ValueReports.joined(parts),
@@ -107,6 +111,18 @@ class ReportReader:
             originals=np.bincount(place[(heard & ~posts.copy)[timed]], minlength=len(intervals)),
             untimed=int((~timed).sum()),
         )
+
+    def _read(
+        self, texts: pa.ChunkedArray, text_row: Ints, sample: Ints, digested: Texts | None
+    ) -> tuple[dict[int, _Found], Words]:
+        """What the words alone decide: each variable's mentions, and the `sample`'s topic words."""
+        possible = _Candidates(texts, text_row, self.variables, digested)
+        found = {
+            number: possible.read(variable, self.paper)
+            for number, variable in enumerate(self.variables)
+            if number not in self.followed
+        }
+        return found, coherence.topic_words(Passages.of(tokenize(texts.take(sample))))
 
 
 class _Candidates:

@@ -15,6 +15,7 @@ from ..scored import Scored
 from .rules import VerdictRules
 
 _OTHER = IdentifiedLanguage("", "another language")
+_ENGLISH = IdentifiedLanguage(ENGLISH, "English")
 _NOTED_SHARE = 0.01  # of the claims' posts; less may be English that was misread
 _NAMED = 3  # languages in the note
 _REASON = "in a language whose denials could not be read"
@@ -38,9 +39,7 @@ def identify_languages(samples: pa.Table) -> dict[int, IdentifiedLanguage]:
 def find_unheard(scored: Scored, identified: dict[int, IdentifiedLanguage]) -> Unheard:
     """The text models' own guess counts where the identifier finds English, or nothing."""
     foreign = Columns(scored.stated).foreign > FOREIGN
-    language = [
-        _OTHER if is_foreign else IdentifiedLanguage(ENGLISH, "English") for is_foreign in foreign
-    ]
+    language = [_OTHER if is_foreign else _ENGLISH for is_foreign in foreign.tolist()]
     for claim, found in identified.items():
         if found.code != ENGLISH:
             language[claim] = found

@@ -15,6 +15,7 @@ import pytest
 
 from truthsift.data.errors import InputError
 from truthsift.deploy.runner import Runner
+from truthsift.deploy.spill import Spill
 
 
 @pytest.fixture(
@@ -98,6 +99,14 @@ def test_threads_spill_what_does_not_fit_and_clear_it_away(tmp_path, monkeypatch
     del arrays
     gc.collect()
     assert not list(tmp_path.iterdir())
+
+
+def test_a_result_that_is_soon_dropped_pushes_out_only_the_oldest(tmp_path):
+    spill = Spill(tmp_path, 2_000_000)
+    oldest, older = (spill.store(np.full(100_000, number)) for number in range(2))
+    for number in range(5):
+        assert not spill.store(np.full(100_000, number)).spilled
+    assert oldest.spilled and not older.spilled and oldest().sum() == 0
 
 
 def test_threads_need_no_distributed():

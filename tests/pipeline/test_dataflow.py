@@ -6,8 +6,10 @@ import subprocess
 import pandas as pd
 import pytest
 
+from truthsift.data.reading.posts import plan
 from truthsift.data.simulation import simulate
 from truthsift.pipeline import Listener, run
+from truthsift.pipeline.flow import Flow
 
 DEATHS = {"name": "deaths", "kind": "count", "about": ["dead", "killed"]}
 LAYOUTS = pytest.mark.parametrize(("buckets", "shared_disk"), [(1, True), (3, False), (7, True)])
@@ -56,6 +58,30 @@ def test_the_buckets_change_no_answer(method, files, settings, layout, assert_sa
         assert (result.folder / "sources.csv").read_bytes() == (
             results[0].folder / "sources.csv"
         ).read_bytes()
+
+
+def test_files_in_order_give_what_shuffled_ones_do(
+    records, write_posts, tmp_path, layout, assert_same, monkeypatch
+):
+    """Slices open the batches that are about in order, and are dealt the others."""
+    layout(400)
+    dealt, shuffled = [], random.Random(0).sample(records, len(records))
+    deal = Flow.exchange
+    monkeypatch.setattr(
+        Flow, "exchange", lambda *a, **k: dealt.append("reach" in k) or deal(*a, **k)
+    )
+    results = []
+    for name, rows in ("ordered", records), ("shuffled", shuffled):
+        # Each is a part of its own, and the first few posts come late.
+        parts = [rows[at : at + 500] for at in range(5, len(rows), 500)] + [rows[:5]]
+        monkeypatch.setattr(
+            "truthsift.pipeline.posts.reading.plan",
+            lambda files, options: [part for file in files for part in plan([file], options)],
+        )
+        files = [write_posts(tmp_path / f"{name}{n}.jsonl", some) for n, some in enumerate(parts)]
+        results.append(run(files))
+        assert any(dealt) == (name == "shuffled")
+    assert_same(*results)
 
 
 def test_spilling_changes_no_answer(files, layout, assert_same, monkeypatch):

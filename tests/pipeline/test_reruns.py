@@ -18,7 +18,8 @@ from truthsift.deploy.runner import Runner
 from truthsift.pipeline import diff, load, run
 from truthsift.pipeline.cache import open_cache
 from truthsift.pipeline.claims import drafting
-from truthsift.pipeline.posts import reading, texts
+from truthsift.pipeline.posts import reading, slicing, texts
+from truthsift.pipeline.timelines import reports
 
 COMMAND = [Path(sys.executable).with_name("truthsift"), "run"]
 
@@ -40,6 +41,8 @@ def work(monkeypatch):
     count(reading, "read")
     count(texts, "digest")
     count(drafting, "cluster_stream")
+    count(slicing, "_in_order")
+    count(reports, "_Candidates")
     return calls
 
 
@@ -122,6 +125,7 @@ def test_an_append_reads_one_file_and_redoes_only_the_last_slices(
     added = len(list((after.folder / "posts.parquet").iterdir())) - slices
     assert work["read"] == 1 and slices >= 5
     assert 1 <= work["digest"] <= added + 1 and work["cluster_stream"] <= added + 2
+    assert work["_in_order"] == work["_Candidates"] == work["digest"]
     assert after.posts.claim_id[:1000].equals(before.posts.claim_id[:1000])
 
 
