@@ -37,7 +37,9 @@ def fused(graph: Mapping[Key, Any], wanted: Collection[Key]) -> dict[Key, Any]:
         if key not in joining:
             for member in (members := [key]):
                 members += joining.intersection(needs[member])
-            tasks[key] = Task.fuse(*map(graph.get, members)) if members[1:] else graph[key]
+            tasks[key] = (
+                Task.fuse(*(graph[each] for each in members)) if members[1:] else graph[key]
+            )
     return tasks
 
 

@@ -44,7 +44,8 @@ def each(function: Callable[..., Any], *arguments: Graph, **settings: Any) -> Ba
 
 def once(function: Callable[..., Any], *arguments: Any, **settings: Any) -> Delayed:
     """One task. A bag among its arguments arrives as the list of its elements."""
-    name, graphs = task_name(funcname(function)), [a for a in arguments if isinstance(a, Graph)]
+    name = task_name(funcname(function))
+    graphs: list[Any] = [item for item in arguments if isinstance(item, Graph)]
     task = Task(name, partial(function, **settings), *map(_argument, arguments))
     return Delayed(name, HighLevelGraph.from_collections(name, {name: task}, graphs))
 
