@@ -8,8 +8,9 @@ from truthsift.evaluation.labels import read_labels
 from truthsift.evaluation.scores import markdown
 from truthsift.evaluation.values import score_truths
 from truthsift.models.registry import DYNAMIC, STATIC, create
-from truthsift.pipeline.resolving.api import DEFAULT_METHOD, DEFAULT_TIMED_METHOD, truths_table
+from truthsift.pipeline.resolving.api import DEFAULT_METHOD, DEFAULT_TIMED_METHOD
 from truthsift.pipeline.resolving.coded_table import code_table
+from truthsift.pipeline.resolving.output import truths_table
 
 SETS = ("duck", "product", "weather", "flight")
 AIRLINES = ("aa", "ua", "CO")  # flight's gold comes from their sites

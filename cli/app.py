@@ -78,6 +78,8 @@ for command, lenders in _COMMANDS.items():
 
 
 def main() -> None:
+    # The imports make many objects that live for good, and are not worth searching for garbage.
+    gc.set_threshold(200_000)
     sys.stdout, sys.stderr = map(forgiving, (sys.stdout, sys.stderr))
     try:
         app()

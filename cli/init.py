@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .preparing import prepare
+from .compiling import announce_compiling
 from .reading import read_options
 from .terminal import printable, progress
 
@@ -30,6 +30,6 @@ def init(
 
     read = read_options(context)
     with progress() as listener:
-        prepare(listener.say)
+        announce_compiling(listener.say)
         write_starter(inputs, out, read, listener)
     print(printable(f"Wrote {out}. Edit it, then: truthsift run {shlex.quote(str(out))}"))

@@ -10,10 +10,10 @@ from ..data.errors import InputError
 from ..pipeline.api import run_jobs
 from ..pipeline.job import Job, event_of
 from .cluster import cluster_flags, overlay
+from .compiling import announce_compiling
 from .events import inputs_by_event, result_folder
 from .failure import report_failure
 from .language_model import language_model_flags
-from .preparing import prepare
 from .reading import read_options
 from .settings import Set, parse_settings
 from .summary import summary_lines
@@ -99,7 +99,7 @@ def run(
 
     with progress(quiet) as listener:
         if not all(job.is_done() for job in jobs):
-            prepare(listener.say)
+            announce_compiling(listener.say)
         outcomes = list(run_jobs(jobs, listener))
     for job, outcome in zip(jobs, outcomes, strict=True):
         if isinstance(outcome, Exception):

@@ -12,8 +12,8 @@ from ..pipeline.job import event_of
 from ..pipeline.progress import Listener
 from .borrowing import borrowed
 from .cluster import cluster_flags, overlay
+from .compiling import announce_compiling
 from .language_model import language_model_flags
-from .preparing import prepare
 from .reading import read_options
 from .run import run
 from .settings import parse_settings
@@ -73,7 +73,7 @@ def watch(
         return given.changed(read=read_options(context, given.read), cluster=cluster)
 
     folder = Path(out or event().out or "out")
-    prepare(listener.say)
+    announce_compiling(listener.say)
     from ..pipeline.live.watching import Watch
 
     with Watch.opened(event, folder, listener) as watching:

@@ -24,7 +24,7 @@ _STREAM = [Column("set", required=False), Column("event", required=False)]
 _CHECKPOINTS = [*_STREAM, Column("variable"), Column("time", kind="time"), Column("accepted")]
 _VARIABLES = [*_STREAM, Column("variable"), Column("kind"), Column("about")]
 _KEYS = ["set", "event"]
-_SURE = 0.9
+_SURE = 0.9  # a wrong value shown with more than this would mislead an editor
 
 
 def checkpoints_file(labels: Any) -> Path | None:

@@ -9,7 +9,7 @@ from ..data.arrays import Bools, Floats, Ints
 from ..models.facts import ratio
 
 _CALIBRATION_BINS = 10
-_RESAMPLES_AT_ONCE = 50
+_RESAMPLES_AT_ONCE = 50  # which bounds the memory
 
 
 def claim_metrics(

@@ -98,7 +98,7 @@ def tsc_of(
     return dask.array.Array(graph, name, (tuple(sources), (claims,), (depth,)), meta=meta)
 
 
-def labelled(tsc: dask.array.Array, sources: Array, claims: Array) -> "xarray.DataArray":
+def with_names(tsc: dask.array.Array, sources: Array, claims: Array) -> "xarray.DataArray":
     """The TSC with names. Reduce it with `skipna=False`, or xarray makes it dense."""
     import xarray
 

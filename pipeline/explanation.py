@@ -20,9 +20,11 @@ from ..scoring.text.content import content_sets
 from ..scoring.text.tokens import tokenize
 
 Row = dict[str, Any]
-_OTHERS = 4
+_OTHERS = 4  # further matches that are listed
 _BY_WORDS, _LARGEST = 40, 600  # the claims that are read first, and next if none is a sure match
-_SURE, _POSSIBLE = 0.6, 0.35
+_SURE, _POSSIBLE = 0.6, 0.35  # the match that ends the search, and the least that is shown
+_PER_SPREAD = 0.03  # added for each factor of e in a claim's posts: enough to settle near ties
+_IN_A_POST = 0.8  # words count for less in a post on the claim than in its statement
 
 
 class ResultFolder(Protocol):
@@ -85,7 +87,7 @@ def _by_id(result: ResultFolder, claims: pa.Table, query: str) -> Ints:
 
 def _by_meaning(reader: Reader, claims: pa.Table, held: Floats, query: str) -> Ints:
     """The best matches first; among near equals, the widest spread. Claims come largest first."""
-    readings, spread = Readings(reader), 0.03 * np.log1p(claims["posts"].to_numpy())
+    readings, spread = Readings(reader), _PER_SPREAD * np.log1p(claims["posts"].to_numpy())
     (sentence,) = readings.read(plain([query]))
     rows = np.argsort(-(held + spread), kind="stable")[:_BY_WORDS]
     for largest in (0, _LARGEST):
@@ -115,5 +117,5 @@ def _words_held(claims: pa.Table, evidence: pa.Table, query: str) -> Floats:
     hits = positions(term, wanted) >= 0
     held = np.bincount(owner[hits], weight[term[hits]], len(sets)) / weight[wanted].sum()
     match = held[: len(claims)]
-    np.maximum.at(match, claim, 0.8 * held[len(claims) : -1])
+    np.maximum.at(match, claim, _IN_A_POST * held[len(claims) : -1])
     return match

@@ -93,10 +93,10 @@ class Result:
 
     @cached_property
     def tsc(self) -> "xarray.DataArray":
-        """The source × claim × report array that the method read, lazy and sparse."""
+        """The source × claim × report array that the method read, sparse. It loads every report."""
         import numpy as np
 
-        from ..models.tsc import build_tsc, labelled
+        from ..models.tsc import build_tsc, with_names
 
         source, claim, credibility = (column.to_numpy() for column in self.table("tsc").columns)
         named = self.table("sources", ["source"])[0].to_numpy()
@@ -104,7 +104,7 @@ class Result:
         sources = np.concatenate([named, np.array(unnamed, object)])
         claims = self.table("claims", ["claim_id"])[0].to_numpy()
         tsc = build_tsc(source, claim, credibility, (len(sources), len(claims)))
-        return labelled(tsc, sources, claims)
+        return with_names(tsc, sources, claims)
 
     def to_xarray(self, variables: Sequence[str] | None = None) -> "xarray.Dataset":
         """Some or all timelines as variable × time, with `evidence` as variable × time × value."""

@@ -13,7 +13,7 @@ from ..rounds import iterate
 
 # With more values than this, matrices would be mostly empty and no longer linear in the rows.
 MOST_CLASSES = 32
-_FLOOR = 1e-10
+_FLOOR = 1e-10  # keeps the logarithms finite
 
 
 @dataclass(kw_only=True)

@@ -12,7 +12,7 @@ from ..facts import pair_codes
 from .tally import Tally
 from .timed import UNKNOWN, Domain, TimedReports, Timelines
 
-MOST_CELLS = 50_000_000
+MOST_CELLS = 50_000_000  # 400 MB for each array
 
 
 def model_dataset(

@@ -17,7 +17,7 @@ from ...data.arrays import Bools, Floats, Ints
 from .chain import Chains
 
 _FEW_PATHS, _MOST_PATHS = 32, 4_000  # for one state at one step
-_MOST_STORED = 30_000_000
+_MOST_STORED = 30_000_000  # numbers in memory at once
 # How far above the least possible cost each further search may go.
 _SLACKS = 0.5 * 1.5 ** np.arange(20)
 

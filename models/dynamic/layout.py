@@ -19,10 +19,10 @@ from .timed import UNKNOWN, CountWording, Domain, TimedReports
 MOST_CELLS = 16_000_000  # steps x states of one variable
 MOST_PAIRS = 400_000_000  # steps x states x states, where each pair of values has its own weight
 MOST_STEPS = 30_000_000  # of all variables together
-_MOST_TASKS = 256
+_MOST_TASKS = 256  # more variables than this share blocks
 _LEADERS = 3  # of an interval's values become states; in the paper only the winner can be observed
 _MOST_TIED = 4  # if more values tie for the lead, none leads
-_BLOCK_CELLS = 250_000
+_BLOCK_CELLS = 250_000  # in a shared block: enough to be worth a task
 
 
 def lay_out(

@@ -24,14 +24,13 @@ from .copying import independence
 
 Update = Callable[[Floats], Floats]
 
-# A source starts as if it had been right this often in this many claims.
+# A source starts as if it had been right this often in this many claims, or so many for each label.
 _PRIOR_ACCURACY, _PRIOR_CLAIMS = 0.7, 2.0
 # Values are labels, such as "spam", once each could be the answer for this many cells.
 _CELLS_PER_LABEL = 10
-_PRIOR_CLAIMS_PER_LABEL = 2.5
 # A wrong value is given in proportion to its support to this power: 0 is at random.
 _LURE_OF_SUPPORT = 1 / 3
-_DEGREES_OF_FREEDOM = 4
+_DEGREES_OF_FREEDOM = 4  # heavy tails, so that one wild measurement cannot drag the mean
 
 
 @dataclass(kw_only=True)
@@ -138,7 +137,7 @@ def _label_step(facts: Facts, weight: Floats, checked: Bools) -> Update:
     answer, speaker, said = pair_codes(facts.source, label[facts.fact])
     heard = csr_array((checked[facts.claim_cell].astype(float), (facts.claim_cell, answer)))
     weighed = csr_array((weight, (facts.claim_cell, answer)))
-    prior, record = _PRIOR_CLAIMS_PER_LABEL * len(labels), _record(facts, checked)
+    prior, record = _PRIOR_CLAIMS * len(labels), _record(facts, checked)
     posterior = np.zeros((len(labels), facts.n_cells))
 
     def step(belief: Floats) -> Floats:

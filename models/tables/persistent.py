@@ -10,7 +10,7 @@ from ..method import Truths
 from ..observations import Observations
 from .copy_aware import CopyAware
 
-_SURE = 0.99
+_SURE = 0.99  # an interval as sure as this gains nothing from its neighbours
 
 
 @dataclass(kw_only=True)

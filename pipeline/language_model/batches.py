@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from ...data.errors import InputError
-from ...scoring.language_model.requests import Request
+from ...scoring.language_model.requests import ChatRequest
 from .replies import Reply, read_reply
 
 REQUESTS_FILE = "llm-requests.jsonl"
@@ -29,7 +29,7 @@ class _Output(msgspec.Struct):
     response: _Response | None
 
 
-def write_requests(path: Path, requests: Iterable[Request], reply_tokens: int) -> None:
+def write_requests(path: Path, requests: Iterable[ChatRequest], reply_tokens: int) -> None:
     lines = [
         {
             "custom_id": request.id,
@@ -42,9 +42,9 @@ def write_requests(path: Path, requests: Iterable[Request], reply_tokens: int) -
     path.write_bytes(msgspec.json.Encoder().encode_lines(lines))
 
 
-def read_requests(path: Path) -> list[Request]:
+def read_requests(path: Path) -> list[ChatRequest]:
     try:
-        return [Request.of_body(line.body) for line in _lines(path, _Input)]
+        return [ChatRequest.of_body(line.body) for line in _lines(path, _Input)]
     except (KeyError, TypeError, ValueError):
         return []  # it is missing or was edited; the same posts give the same requests anyway
 

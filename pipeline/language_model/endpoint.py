@@ -15,7 +15,7 @@ from anyio.from_thread import start_blocking_portal
 
 from ...data.errors import InputError
 from ...deploy.errors import ClusterError
-from ...scoring.language_model.requests import Request
+from ...scoring.language_model.requests import ChatRequest
 from .replies import Reply, read_reply
 from .settings import KEY_VARIABLE, LanguageModelSettings
 
@@ -43,10 +43,12 @@ class Endpoint:
         self._options = {"temperature": 0, "max_completion_tokens": settings.reply_tokens}
         self._paused_until = 0.0
 
-    def send(self, requests: Sequence[Request]) -> Generator[tuple[Request, Reply], None, None]:
+    def send(
+        self, requests: Sequence[ChatRequest]
+    ) -> Generator[tuple[ChatRequest, Reply], None, None]:
         """Replies as they come. Requests that might pass the cap on tokens are not sent."""
         waiting, limit = deque(requests), self.settings.parallel
-        sent: dict[Future[Reply], Request] = {}
+        sent: dict[Future[Reply], ChatRequest] = {}
         # The loop has a thread of its own, since a notebook already runs one in ours.
         with (
             start_blocking_portal() as portal,
@@ -74,7 +76,7 @@ class Endpoint:
     def failure(self, problem: str) -> EndpointError:
         return EndpointError(f"the language model at {self.url} does not answer: {problem}")
 
-    def _fits(self, requests: Sequence[Request]) -> bool:
+    def _fits(self, requests: Sequence[ChatRequest]) -> bool:
         at_most = sum(request.prompt_tokens + self.settings.reply_tokens for request in requests)
         return self.tokens + at_most <= self.settings.tokens
 
@@ -99,7 +101,7 @@ class Endpoint:
         if self._key:
             request.headers["authorization"] = f"Bearer {self._key}"
 
-    async def _reply_to(self, client: openai.AsyncOpenAI, request: Request) -> Reply:
+    async def _reply_to(self, client: openai.AsyncOpenAI, request: ChatRequest) -> Reply:
         for attempt in count(1):
             while (pause := self._paused_until - time.monotonic()) > 0:
                 await anyio.sleep(pause)

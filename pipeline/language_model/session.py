@@ -12,7 +12,7 @@ from ...data.errors import InputError
 from ...data.results import write_table
 from ...scoring.language_model.kinds import ROUNDS, TRIAL, Answer, Kind, Question
 from ...scoring.language_model.paging import Pages
-from ...scoring.language_model.requests import Prompt, Request, anonymous
+from ...scoring.language_model.requests import ChatRequest, Prompt, anonymous
 from ...scoring.language_model.trial import Trial, trial
 from ...scoring.reader.reader import Reader
 from ..progress import Listener
@@ -39,7 +39,7 @@ class LanguageModel:
         self.settings, self.out, self.listener = settings, out, listener
         self._endpoint = _endpoint(settings)
         self._store = AnswerStore(cache, str(settings.model))
-        self._waiting: dict[str, Request] = {}
+        self._waiting: dict[str, ChatRequest] = {}
         self._badness: list[float] = []  # of each new reply: the share of its answers that were bad
         self._problem = ""
         self._trial = Trial(0, 0, 0)
@@ -139,7 +139,7 @@ class LanguageModel:
             requests = self._waiting.values()
             write_requests(draft / REQUESTS_FILE, requests, self.settings.reply_tokens)
 
-    def _obtain(self, requests: list[Request]) -> None:
+    def _obtain(self, requests: list[ChatRequest]) -> None:
         for request in requests:
             if request.id in self._imported:
                 self._take(request, self._imported[request.id])
@@ -151,7 +151,7 @@ class LanguageModel:
         if len(self._badness) > 1 and np.mean(self._badness) > 0.5:
             raise self._nonsense()
 
-    def _send(self, requests: list[Request], endpoint: "Endpoint") -> None:
+    def _send(self, requests: list[ChatRequest], endpoint: "Endpoint") -> None:
         kind = requests[0].prompt.kind
         self.listener.say(
             f"Asking {self.settings.model} at {endpoint.url} ({kind.name}): {_described(requests)}."
@@ -168,7 +168,7 @@ class LanguageModel:
                 if len(recent) == _HOPELESS_AFTER and min(recent) > 0.5:
                     raise self._nonsense() if reply.came else endpoint.failure(self._problem)
 
-    def _take(self, request: Request, reply: Reply) -> None:
+    def _take(self, request: ChatRequest, reply: Reply) -> None:
         answers = request.answers(reply.text)
         self._store.add(
             [
@@ -209,7 +209,7 @@ def _anonymous(questions: Sequence[Question]) -> list[Question]:
     return [{name: next(texts) for name in question} for question in questions]
 
 
-def _described(requests: Sequence[Request]) -> str:
+def _described(requests: Sequence[ChatRequest]) -> str:
     count, tokens = len(requests), round(sum(request.tokens for request in requests), -2)
     part = f"round {requests[0].prompt.kind.round} of {ROUNDS}"
     return f"{part}, {count:,} request{'s' * (count > 1)}, about {tokens:,} tokens"

@@ -4,27 +4,21 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
-from importlib.metadata import version
+from datetime import timedelta
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-import msgspec
-import numpy as np
-import pyarrow as pa
-
 from ...data.errors import InputError
 from ...data.folder import check_spared, check_writable, replacing, write_record
-from ...data.reading.files import find_files
 from ...data.reading.options import ReadOptions
 from ...data.results import write_table
-from ...data.schema import TIME
 from ...data.variables import Constraint
 from ...models import registry
 from ...models.method import Method
 from ..result import Result
 from .coded_table import CodedTable, ValueKind, code_table
+from .output import record_of, sources_table, truths_table
 from .rules import Declared, codes_of, constrain
 
 DEFAULT_METHOD, DEFAULT_TIMED_METHOD = "copy-aware", "copy-aware-ca-dtd"
@@ -79,8 +73,8 @@ def resolve(
     folder = Path(out or tempfile.mkdtemp(prefix="truthsift-"))
     with replacing(folder) as draft:
         write_table(draft, "truths", truths := truths_table(coded, estimator))
-        write_table(draft, "sources", _sources(coded, estimator))
-        write_record(draft, _record(table, coded, estimator, settings, truths))
+        write_table(draft, "sources", sources_table(coded, estimator))
+        write_record(draft, record_of(table, coded, estimator, settings, truths))
     result = Result(folder)
     if not out:
         weakref.finalize(result, shutil.rmtree, folder, ignore_errors=True)
@@ -116,65 +110,3 @@ def _as_dask_tasks(tasks: Sequence[Callable[[], Any]]) -> Sequence[Any]:
     import dask
 
     return dask.compute(*(dask.delayed(task)() for task in tasks), scheduler="threads")
-
-
-def truths_table(coded: CodedTable, estimator: Method) -> pa.Table:
-    observations, unknown = coded.observations, estimator.values_ < 0
-    facts = observations.facts
-    columns = {"object": coded.objects.take(observations.cell_object)}
-    if coded.calendar:
-        start = np.datetime64(coded.calendar.start.replace(tzinfo=None), "us")
-        step = np.timedelta64(coded.calendar.step)
-        columns["time"] = pa.array(start + observations.cell_interval * step).cast(TIME)
-    if estimator.numbers_ is None:
-        columns["value"] = coded.values.take(pa.array(estimator.values_, mask=unknown))
-    else:
-        columns["value"] = pa.array(np.char.mod("%.12g", estimator.numbers_), pa.string())
-    columns["probability"] = pa.array(estimator.probabilities_, mask=unknown)
-    agreeing = facts.votes * (facts.value == estimator.values_[facts.cell])
-    columns["sources"] = facts.by_cell(facts.votes).astype(np.int64)
-    columns["agreeing"] = facts.by_cell(agreeing).astype(np.int64)
-    columns["tied"] = estimator.tied_
-    return pa.table(columns)
-
-
-def _sources(coded: CodedTable, estimator: Method) -> pa.Table:
-    facts = coded.observations.facts
-    own = getattr(estimator, "claim_weights_", None)
-    table = pa.table(
-        {
-            "source": coded.sources,
-            "reliability": estimator.source_reliability_,
-            "weight": facts.activity if own is None else facts.by_source(own),
-            "claims": facts.activity.astype(np.int64),
-        }
-    )
-    return table.take(np.argsort(-estimator.source_reliability_, kind="stable"))
-
-
-def _record(
-    table: Any, coded: CodedTable, estimator: Method, settings: dict[str, Any], truths: pa.Table
-) -> dict[str, Any]:
-    observations, rounds = coded.observations, estimator.convergence_
-    settings = settings | {
-        "values": "categories" if observations.numbers is None else "numbers",
-        "interval_seconds": coded.calendar and coded.calendar.step.total_seconds(),
-    }
-    used = coded.counts["rows"] - coded.counts["skipped"]
-    files = find_files([table]) if isinstance(table, str) else []
-    return {
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
-        "counts": {
-            **coded.counts,
-            "sources": len(coded.sources),
-            "objects": len(coded.objects),
-            "truths": len(observations.cell_object),
-            "superseded": used - len(observations.facts.source),
-            "tied": int(truths["tied"].to_numpy().sum()),
-        },
-        "notes": coded.notes,
-        "settings": msgspec.json.decode(msgspec.json.encode(settings, enc_hook=str)),
-        "inputs": [{"name": file.name, "sha256": file.sha256()} for file in files if file.stamp],
-        "versions": {"truthsift": version("truthsift"), "numpy": np.__version__},
-        "convergence": {**vars(rounds), "rounds": rounds.rounds},
-    }

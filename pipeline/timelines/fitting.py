@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from ...models.baselines.in_time import BaselineInTime
     from ...models.dynamic.cadtd_base import DynamicModel
 
-_MOST_ROWS = 20_000_000
+_MOST_ROWS = 20_000_000  # of the timeline table, which is held in memory
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 

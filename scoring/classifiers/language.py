@@ -35,7 +35,7 @@ _BEYOND_LATIN = 0xCD  # the first UTF-8 byte of Greek, and of every later script
 # Evidence from one word. A capitalised word may be part of a name, such as Los Angeles.
 _OTHER_SCRIPT, _FOREIGN, _ENGLISH = 6, 4, -4
 _BY_ENDING = 1, -2, -1, -2, 0  # of a word in no list
-_NEEDED = 4.5
+_NEEDED = 4.5  # more than one foreign word gives
 # Shared with Spanish, Portuguese, Italian, German or Dutch.
 _AMBIGUOUS = ["a", "no", "me", "he", "in", "an", "so", "am", "do", "as", "i", "u", "on", "via"]
 

@@ -10,7 +10,7 @@ from ...data.grouping import best_in_group, factorize, factorize_pairs, position
 from ...data.hashing import mix
 from ..text.tokens import Tokens
 from ..values.counts import counted
-from ..values.lexicon import fact_stem
+from ..values.word_tables import fact_stem
 from .profiles import Profiles
 
 _CONTENDERS = 12  # the best attested claims that count a thing; every other is compared with them

@@ -15,7 +15,7 @@ from ..reader.vocabulary import plain
 from .kinds import LINK, Ask
 from .requests import anonymous
 
-_NEIGHBOURS = 4
+_NEIGHBOURS = 4  # that the shipped reader compares with a sentence that has no answer
 
 
 class LinkedSentences(NamedTuple):

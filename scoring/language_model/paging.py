@@ -7,11 +7,11 @@ import numpy as np
 from ...data.arrays import Bools, Floats, Ints
 from ..close_reading.linkage import nearest
 from .kinds import LINK, Question
-from .requests import Prompt, Request, answer_tokens, entry_tokens
+from .requests import ChatRequest, Prompt, answer_tokens, entry_tokens
 
 _REQUEST_TOKENS = 3_500  # with its reply, within the context of 4,096 that local servers default to
-_MOST_QUESTIONS = 40
-_NEIGHBOURS = 4
+_MOST_QUESTIONS = 40  # in a request, so that one bad reply loses few answers
+_NEIGHBOURS = 4  # shown for each claim that is to be linked
 
 
 class Pages:
@@ -35,7 +35,7 @@ class Pages:
         cost = overhead + np.cumsum(cost + overhead * np.maximum(filled, 1 / _MOST_QUESTIONS))
         self.questions = list(questions[: int(np.searchsorted(cost, tokens, "right"))])
 
-    def requests(self, is_new: Bools, meaning: Floats | None) -> Iterator[Request]:
+    def requests(self, is_new: Bools, meaning: Floats | None) -> Iterator[ChatRequest]:
         """Each takes the most important new question that is left, and those nearest to it."""
         left = np.flatnonzero(is_new)
         while len(left):
@@ -47,7 +47,7 @@ class Pages:
             shown = self.background
             if self.prompt.kind == LINK and meaning is not None:
                 shown = [self.questions[row] for row in self._neighbours(page, is_new, meaning)]
-            yield Request(self.prompt, [self.questions[row] for row in page], shown)
+            yield ChatRequest(self.prompt, [self.questions[row] for row in page], shown)
             left = np.setdiff1d(left, page)
 
     def _neighbours(self, page: Ints, is_new: Bools, meaning: Floats) -> Ints:

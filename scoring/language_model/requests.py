@@ -16,7 +16,7 @@ from ...data.redaction import SOMEONE, redacted
 from .kinds import BETWEEN_VALUES, KINDS, PREAMBLE, Answer, Kind, Question
 
 _MAX_TEXT = 500  # characters; a longer post is judged by its opening
-_MAX_WRITTEN = 200
+_MAX_WRITTEN = 200  # characters in a claim that the model writes
 _NOISE = {
     rf"^(\s*[\"“.]?\s*((?i:rt|mt)\b\s*)?{SOMEONE}[:,]?)+": "",
     r"(\[link\]|[\s\p{Cc}])+": " ",
@@ -74,13 +74,13 @@ class Prompt:
 
 
 @dataclass(frozen=True)
-class Request:
+class ChatRequest:
     prompt: Prompt
     questions: list[Question]
     shown: list[Question]  # entries that come first, and need no answer
 
     @classmethod
-    def of_body(cls, body: dict[str, Any]) -> "Request":
+    def of_body(cls, body: dict[str, Any]) -> "ChatRequest":
         system, user = (message["content"] for message in body["messages"])
         form = body["response_format"]["json_schema"]
         entries = list(

@@ -14,10 +14,10 @@ import numpy as np
 
 from ...data.arrays import Bools, Floats, Hashes, Ints
 from ..text.tokens import Tokens
-from .lexicon import fact_stem
 from .numbers import find_numbers
 from .passages import Passages
 from .roles import Role, Window, among
+from .word_tables import fact_stem
 
 _REACH = 14  # tokens between a number and its word
 # What a report is worth if its number is a limit ("up to 90", "10 to 12"), or may be only some of

@@ -9,10 +9,10 @@ import numpy as np
 from ...data.arrays import Array, Bools, Floats, Ints
 from ...data.variables import Variable
 from .counts import PARTIAL, find_counts
-from .lexicon import fact_stem
 from .passages import Passages
 from .phrases import Phrase, PhraseIndex, hashes, phrase
 from .roles import Role, among
+from .word_tables import fact_stem
 
 _NEAR = 6  # tokens between the words of one phrase
 _FAINT = 0.1  # what a report is worth if its words may belong to different statements

@@ -9,7 +9,7 @@ from ..text.tokens import HASHTAG, JOINED
 from .passages import Passages
 from .roles import Role
 
-_LARGEST = 1e12
+_LARGEST = 1e12  # a larger number is an id or a code
 _LONGEST = 12  # tokens in one number
 
 

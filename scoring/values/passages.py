@@ -17,8 +17,8 @@ from ..classifiers.negation import negated
 from ..text.languages import languages
 from ..text.numerals import digit_values
 from ..text.tokens import NUMBER, WORD, Tokens
-from .lexicon import ENGLISH, fact_stem, lexicon
 from .roles import Role, Window, among
+from .word_tables import ENGLISH, fact_stem, word_tables
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Passages:
     def of(tokens: Tokens, texts: Ints | None = None) -> "Passages":
         """All of the texts, or those numbered `texts`."""
         tokens = tokens if texts is None else _subset(tokens, texts)
-        words, table = tokens.words, lexicon()
+        words, table = tokens.words, word_tables()
         text = np.repeat(np.arange(len(tokens)), np.diff(tokens.offsets))
         language, entry, absorbed = _look_up(tokens, text)
 
@@ -167,7 +167,7 @@ def _look_up(tokens: Tokens, text: Ints) -> tuple[Ints, Ints, Bools]:
     """For each token: its text's language, its entry in that language or -1, and whether an
     expression that began earlier has absorbed it.
     """
-    table, words = lexicon(), tokens.words
+    table, words = word_tables(), tokens.words
     single = positions(tokens.word_hash, table.keys)[words]
     at = np.flatnonzero(np.isin(tokens.word_hash, table.openers)[words])
     key, matches = tokens.word_hash[words[at]], []

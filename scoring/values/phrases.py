@@ -11,9 +11,9 @@ from ...data.arrays import Hashes, Ints
 from ...data.grouping import factorize, group_order, positions
 from ..classifiers.lexicon import Group, word_groups
 from ..text.tokens import NUMBER, WORD, Tokens, tokenize
-from .lexicon import lexicon
 from .passages import Passages
 from .roles import among
+from .word_tables import word_tables
 
 # A post need not repeat these: "in custody" is found in "taken into custody".
 _OPTIONAL = "A THE IN AT OF TO BE TOTAL"
@@ -54,7 +54,7 @@ def fact_words(phrases: Iterable[Phrase]) -> Hashes | None:
     """Words of which a text must hold one to have any of the phrases. None if there is no such
     list, as a phrase states no fact of the languages' tables and can take any ending.
     """
-    table, facts = lexicon(), set(lexicon().fact.ravel().tolist())
+    table, facts = word_tables(), set(word_tables().fact.ravel().tolist())
     needed = [phrase.heads & facts for phrase in phrases]
     words = (word for heads in needed for stem in heads for word in table.keywords[stem])
     return hashes(words) if all(needed) else None
@@ -63,7 +63,7 @@ def fact_words(phrases: Iterable[Phrase]) -> Hashes | None:
 def candidates(tokens: Tokens, phrases: Iterable[Phrase]) -> Ints:
     """The texts that may hold one of the phrases. Few do, and only they need be read."""
     heads = {stem for phrase in phrases for stem in phrase.heads}
-    wanted = hashes(word for stem in heads for word in lexicon().keywords.get(stem, [stem]))
+    wanted = hashes(word for stem in heads for word in word_tables().keywords.get(stem, [stem]))
     listed = (positions(tokens.stem_hash, wanted) >= 0) | (positions(tokens.word_hash, wanted) >= 0)
     at = np.flatnonzero(listed[tokens.words])
     texts = np.searchsorted(tokens.offsets, at, side="right") - 1

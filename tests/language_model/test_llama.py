@@ -11,7 +11,7 @@ from truthsift.deploy.errors import ClusterError
 from truthsift.pipeline.language_model.endpoint import Endpoint
 from truthsift.pipeline.language_model.settings import LanguageModelSettings
 from truthsift.scoring.language_model.kinds import LINK, SORT, STANCE, TRIAL, VALUE
-from truthsift.scoring.language_model.requests import Prompt, Request
+from truthsift.scoring.language_model.requests import ChatRequest, Prompt
 
 pytestmark = pytest.mark.llama
 POSTS = [{"post": "The old bridge has collapsed"}, {"post": "Two people died at the bridge"}]
@@ -26,7 +26,7 @@ def url(need, monkeypatch):
 
 def test_the_server_holds_the_model_to_each_form_of_schema(url):
     kinds = SORT, LINK, STANCE, VALUE
-    requests = [Request(Prompt.of(kind, "m", "English"), POSTS, []) for kind in kinds]
+    requests = [ChatRequest(Prompt.of(kind, "m", "English"), POSTS, []) for kind in kinds]
     replies = list(Endpoint(LanguageModelSettings(model="m", url=url, parallel=2)).send(requests))
     assert len(replies) == len(kinds)
     for request, reply in replies:
@@ -43,7 +43,7 @@ def test_a_wrong_key_is_refused(url, session, monkeypatch):
 
 def test_the_server_cuts_off_a_reply_at_the_limit(url):
     endpoint = Endpoint(LanguageModelSettings(model="m", url=url, reply_tokens=3))
-    ((_, reply),) = endpoint.send([Request(Prompt.of(VALUE, "m", "English"), POSTS, [])])
+    ((_, reply),) = endpoint.send([ChatRequest(Prompt.of(VALUE, "m", "English"), POSTS, [])])
     assert "cut off" in reply.problem
 
 

@@ -9,7 +9,7 @@ from truthsift.data.variables import Variable
 from truthsift.scoring.language_model import values
 from truthsift.scoring.language_model.kinds import VALUE, Answer
 from truthsift.scoring.language_model.linking import link_sentences
-from truthsift.scoring.language_model.requests import Prompt, Request
+from truthsift.scoring.language_model.requests import ChatRequest, Prompt
 from truthsift.scoring.language_model.sorting import TextsToSort, sort_texts
 from truthsift.scoring.reader.reader import Reader
 from truthsift.scoring.reader.readings import Readings
@@ -78,6 +78,8 @@ def test_unread_reports_are_trusted_as_far_as_the_read_ones_held():
 def test_only_a_value_that_the_variable_can_take_is_valid(kind, said, value):
     names = ["North", "far_south"] * (kind == "category")
     variable = Variable(name="it", kind=kind, about=["it happened"], values=names)
-    request = Request(Prompt.of(VALUE, "m", "English"), [values.question(variable, "A post")], [])
+    request = ChatRequest(
+        Prompt.of(VALUE, "m", "English"), [values.question(variable, "A post")], []
+    )
     reply = json.dumps({1: {"about": said, "label": "reports"}})
     assert request.answers(reply) == [value and Answer("reports", value)]

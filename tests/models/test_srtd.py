@@ -8,7 +8,7 @@ import sparse
 from sklearn.base import clone
 
 from truthsift.models import SRTD, build_tsc, srtd
-from truthsift.models.tsc import labelled, source_blocks
+from truthsift.models.tsc import source_blocks, with_names
 
 
 def by_the_equations(source, claim, credibility, sources, claims, rounds):
@@ -87,7 +87,7 @@ def test_one_busy_account_keeps_the_array_sparse():
     assert tsc.shape == (200_001, 5000, 100_000)
     assert np.isfinite(SRTD().fit(tsc).claim_scores_).all()
 
-    named = labelled(tsc, np.arange(200_001), np.arange(5000))
+    named = with_names(tsc, np.arange(200_001), np.arange(5000))
     by_pair = named.sum("report", skipna=False).compute(scheduler="threads").data
     assert isinstance(by_pair, sparse.COO)
     assert by_pair.nnz == 200_001

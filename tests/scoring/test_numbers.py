@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from truthsift.scoring.text.tokens import stem_hashes, tokenize
 from truthsift.scoring.values.counts import counted, find_counts
-from truthsift.scoring.values.lexicon import fact_stem
 from truthsift.scoring.values.passages import Passages
+from truthsift.scoring.values.word_tables import fact_stem
 
 WORDS = ["dead", "injured", "missing", "aboard", "scenes", "hostages"]
 NAMES = dict(zip(stem_hashes(WORDS).tolist(), WORDS, strict=True))

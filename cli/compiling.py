@@ -1,17 +1,10 @@
-"""What a command does to its process before heavy work. A library may not do these things."""
+"""Says why a first run is slow."""
 
-import gc
 from collections.abc import Callable
 
 
-def prepare(say: Callable[[str], None]) -> None:
-    """Call it once there is work to do, before the heavy imports."""
-    # The imports make many objects that live for good, and are not worth searching for garbage.
-    gc.set_threshold(200_000)
-    _announce_compiling(say)
-
-
-def _announce_compiling(say: Callable[[str], None]) -> None:
+def announce_compiling(say: Callable[[str], None]) -> None:
+    """Call it only once there is work to do, since it imports numba."""
     from numba.core import event
 
     class Announcer(event.Listener):

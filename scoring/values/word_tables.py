@@ -42,7 +42,7 @@ def _entries(language: Language) -> Iterator[_Entry]:
 
 
 @dataclass(frozen=True)
-class Lexicon:
+class WordTables:
     """An entry is a word or an expression. The tables are by language and entry."""
 
     keys: Hashes  # of an expression, its words' hashes mixed from left to right
@@ -56,7 +56,7 @@ class Lexicon:
 
 
 @cache
-def lexicon() -> Lexicon:
+def word_tables() -> WordTables:
     listed = [(code, entry) for code, table in enumerate(languages()) for entry in _entries(table)]
     spellings = list(dict.fromkeys(folded(entry.spelling) for _, entry in listed))
     column = {spelling: place for place, spelling in enumerate(spellings)}
@@ -77,7 +77,7 @@ def lexicon() -> Lexicon:
         scale[at] = entry.spelling in languages()[code].numerals.scales
         if fact_shown := entry.fact or "dead" * (entry.role == Role.LIVES):
             keywords.setdefault(stems[fact_shown], []).append(longest[at[1]])
-    return Lexicon(
+    return WordTables(
         keys=keys,
         role=role,
         value=value,
