@@ -14,9 +14,10 @@ import numpy as np
 
 from ...data.arrays import Floats
 
-MODEL = "all-MiniLM-L6-v2"
+MODEL = "all-MiniLM-L6-v2, packed"
 _ASSETS = Path(__file__).parent / "assets"
-_MOST_PIECES = 80
+MODEL_FILE = _ASSETS / "english.onnx"  # made by `benchmarks/english_model.py`
+MOST_PIECES = 80
 _LONGEST_WORD = 100  # as in BERT
 
 
@@ -34,7 +35,7 @@ def pieces_of(text: str) -> list[int]:
     """The model's input: BERT's uncased word pieces."""
     bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text.lower()))
     pieces = [piece for word in re.findall(r"[^\W_]+|\S", bare) for piece in _split(word)]
-    return [_numbers()["[CLS]"], *pieces[: _MOST_PIECES - 2], _numbers()["[SEP]"]]
+    return [_numbers()["[CLS]"], *pieces[: MOST_PIECES - 2], _numbers()["[SEP]"]]
 
 
 @lru_cache(maxsize=1 << 16)
@@ -65,4 +66,4 @@ def _session() -> Any:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # Dask spreads the work
-    return onnxruntime.InferenceSession(_ASSETS / "english.onnx", options, ["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(MODEL_FILE, options, ["CPUExecutionProvider"])

@@ -10,13 +10,14 @@ from safetensors.torch import load_file
 from sentencepiece import SentencePieceProcessor
 from sklearn.cluster import KMeans
 
-from ....data.arrays import Floats
+from ....data.arrays import Array, Floats
 from ....data.errors import InputError
 from ..vocabulary import MAX_PIECES, Vocabulary
 from .network import LAYERS, WIDTH, Networks
 
 NAME = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _RUN = 4
+_SAMPLE = 25_000  # words, to which the runs are fitted
 _THEIR_NAMES = {
     "query_key_value": ["attention.self.query", "attention.self.key", "attention.self.value"],
     "attended": ["attention.output.dense"],
@@ -47,14 +48,19 @@ def pretrained_networks(seed: int) -> Networks:
 def pretrained_vocabulary() -> Vocabulary:
     """The pretrained word table, quantized."""
     table = load_file(_fetch("model.safetensors"))["embeddings.word_embeddings.weight"].numpy()
-    fitted = [_quantizer(run) for run in np.split(table, WIDTH // _RUN, axis=1)]
-    codes = np.stack([codes for codes, _ in fitted], axis=1).astype(np.uint8)
     splitter = SentencePieceProcessor(model_file=str(_fetch("sentencepiece.bpe.model")))
-    return Vocabulary(splitter, codes, np.stack([runs for _, runs in fitted]))
+    return Vocabulary(splitter, *product_quantized(table))
+
+
+def product_quantized(table: Floats) -> tuple[Array, Floats]:
+    """A word table's `codes` and `runs`, as `Vocabulary` describes them."""
+    codes, runs = zip(*map(_quantizer, np.split(table, WIDTH // _RUN, axis=1)), strict=True)
+    return np.stack(codes, axis=1).astype(np.uint8), np.stack(runs)
 
 
 def _quantizer(run: Floats) -> tuple[Floats, Floats]:
-    means = KMeans(256, init="random", n_init=1, max_iter=20, random_state=0).fit(run[::10])
+    sample = run[:: len(run) // _SAMPLE]
+    means = KMeans(256, init="random", n_init=1, max_iter=20, random_state=0).fit(sample)
     return means.predict(run), means.cluster_centers_
 
 
