@@ -1,5 +1,6 @@
 """The close look at a claim and a check: are they the same, opposite, or only related?"""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -20,6 +21,8 @@ _FAINTLY_DENIED = 0.45  # in place of the first, where it hears little of either
 _SURE = 0.55
 _RIVAL = 0.35  # Another version seldom outscores the claim itself, since it looks so like it.
 _TRANSLATED = 0.98  # a likeness at which two texts say the same in other words
+# Checkers put quotation marks round a claim's own words, and the reader would hear scorn in them.
+_QUOTES = re.compile(r"""["“”„«»]|(?<!\w)['‘’]|['‘’](?!\w)""")
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,8 @@ class CheckReading:
 
     @staticmethod
     def of(readings: Readings, claims: Sequence[str], checks: Sequence[str]) -> "CheckReading":
-        ours, theirs = readings.read(plain([*claims, *checks])).reshape(2, -1)
+        unquoted = [_QUOTES.sub("", text) for text in plain([*claims, *checks])]
+        ours, theirs = readings.read(unquoted).reshape(2, -1)
         differ = differ_in_particulars(claims, checks)
         reworded, negated = compare_words(claims, checks)
         reworded &= readings.encodings.likeness(ours, theirs) < _TRANSLATED
