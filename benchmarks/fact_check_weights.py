@@ -19,13 +19,13 @@ from truthsift.pipeline.checks.library import Embedder
 from truthsift.scoring.checks.confirming import SAME
 from truthsift.scoring.checks.index import IndexedTexts
 from truthsift.scoring.checks.matching import PROMISING, confirm, rank, read_closely, signals_of
-from truthsift.scoring.checks.shortlist import Search
+from truthsift.scoring.checks.shortlist import CheckPairs, Search
 from truthsift.scoring.checks.weights import WEIGHTS_FILE, Regression, Weights
 from truthsift.scoring.classifiers.text_models import TextModels
 from truthsift.scoring.reader.reader import Reader
 from truthsift.scoring.reader.readings import Readings
 
-FALSE_MATCHES = 0.045  # of the training tweets. Many are other checks of the same claim.
+FALSE_MATCHES = 0.05  # of the training tweets without their checks. Many are of the same claim.
 
 
 def fitted(signals, right):
@@ -56,23 +56,44 @@ def fit(folder, embedder):
     english = shortlists[0]
     ranking = fitted(english.signals, are_right(zip(english.claim, english.check, strict=True)))
 
-    ranked = rank(shortlists, len(checks), Weights(ranking, ranking, 1))
-    matches = [match for match in ranked if match.score >= PROMISING]
-    right = are_right((match.claim, match.check) for match in matches)
     readings = Readings(embedder.reader, partial(embedder.runner.map, "read"))
-    reading = read_closely(matches, claims, checks, readings)
-    confirming = fitted(signals_of(matches, reading), right)
 
-    tweet = np.array([match.claim for match in matches])
+    def read(lists):
+        ranked = rank(lists, len(checks), Weights(ranking, ranking, 1))
+        matches = [match for match in ranked if match.score >= PROMISING]
+        right = are_right((match.claim, match.check) for match in matches)
+        return matches, read_closely(matches, claims, checks, readings), right
+
+    # Each tweet is seen again as if its check had never been published.
+    others = only(english, ~are_right(zip(english.claim, english.check, strict=True)))
+    cases = read(shortlists), read([others])
+    signals = [signals_of(matches, reading) for matches, reading, _ in cases]
+    confirming = fitted(
+        {name: np.concatenate([each[name] for each in signals]) for name in signals[0]},
+        np.concatenate([right for _, _, right in cases]),
+    )
+
+    def shares(weights, matches, reading, right):
+        """Of the tweets whose right check is `same`, and another, each as if it were alone."""
+        confirmed = confirm(matches, reading, 1, len(checks), weights)
+        same = np.array([match.relation == SAME for match in confirmed])
+        tweet = np.array([match.claim for match in matches])
+        return [len(set(tweet[same & side])) / len(claims) for side in (right, ~right)]
+
     for threshold in np.arange(0.3, 1, 0.01).round(2).tolist():
         weights = Weights(ranking, confirming, threshold)
-        confirmed = confirm(matches, reading, len(claims), weights)
-        same = np.array([match.relation == SAME for match in confirmed])
-        found, false = (len(set(tweet[same & side])) / len(claims) for side in (right, ~right))
+        (found, _), (_, false) = (shares(weights, *case) for case in cases)
         if false <= FALSE_MATCHES:
             break
-    print(f"Seen: the right check is `same` for {found:.1%} of tweets, another for {false:.1%}.")
+    print(
+        f"Seen: the right check is `same` for {found:.1%}. Without it, another is for {false:.1%}."
+    )
     return weights
+
+
+def only(pairs, kept):
+    signals = {name: values[kept] for name, values in pairs.signals.items()}
+    return CheckPairs(pairs.claim[kept], pairs.check[kept], pairs.english[kept], signals)
 
 
 if __name__ == "__main__":

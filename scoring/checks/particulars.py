@@ -1,5 +1,6 @@
 """Where a claim and a check part in their words: in a number, a name, a place or a negation."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, product
@@ -18,7 +19,15 @@ _REACH = range(-2, 3)  # the content words around a number or name, which say wh
 _SAME_NAME = 4  # first letters, as in London and Londres, or Syria and Syrian
 # The share of their other words that two texts must share for a name to be what parts them.
 _ALIKE, _NEARLY_EQUAL = 0.5, 0.75
-_NEGATED = 0.2  # of a claim's words; a long post may negate one in passing
+_SEVERAL, _PLAIN_SENTENCE = 3, 12  # content words
+_NEGATED = 0.15  # of a longer claim's words, since it may negate one in passing
+
+_NOT = re.compile(
+    r"\b(not?|never|nunca|não|non|pas|jamais|nicht|kein\w*|nie|niet|geen|ikke|inte|değil|tidak"
+    r"|bukan|không|δεν|не|нет|ні|لا|لم|ليس|לא)\b|n['’]t\b|नहीं|[不没沒]|ない|ません|않",
+    re.I,
+)
+_PORTUGUESE = re.compile(r"[ãõ]|\b(em|uma?|na|da|foi|é)\b", re.I)  # where "no" is "in the"
 
 
 class Word(NamedTuple):
@@ -62,8 +71,14 @@ def differ_in_particulars(claims: Sequence[str], checks: Sequence[str]) -> Bools
     return np.array([_other_number(*pair) or _other_name(*pair) for pair in pairs], np.bool_)
 
 
-def compare_words(claims: Sequence[str], checks: Sequence[str]) -> tuple[Bools, Bools]:
-    """Whether each has a word that the other lacks, and whether one negates the other's words."""
+class ComparedWords(NamedTuple):
+    reworded: Bools  # each says something that the other does not, as rival versions must
+    negated: Bools  # one negates the other's words, which the reader may miss among so many
+    has_negation: Bools  # either negates or debunks something, whatever that is
+    retold: Bools  # they differ in more than the one word that parts rival versions
+
+
+def compare_words(claims: Sequence[str], checks: Sequence[str]) -> ComparedWords:
     tokens = tokenize(spelled_out([*claims, *checks]))
     words = WordSets(*content_sets(tokens, negated(tokens)))
     signed = words.matrix.copy()
@@ -71,7 +86,25 @@ def compare_words(claims: Sequence[str], checks: Sequence[str]) -> tuple[Bools, 
     ours, theirs = signed[: len(claims)], signed[len(claims) :]
     shared, flipped = abs(ours * theirs).sum(axis=1), (ours * theirs < 0).sum(axis=1)
     sizes = abs(signed).sum(axis=1).reshape(2, -1)
-    return shared < sizes.min(axis=0), flipped > _NEGATED * sizes[0]
+    negations = (signed < 0).sum(axis=1).reshape(2, -1)
+    long = sizes[0] > _PLAIN_SENTENCE
+    return ComparedWords(
+        shared < sizes.min(axis=0),
+        flipped > _NEGATED * sizes[0] * long,
+        negations.any(axis=0),
+        (sizes[0] - shared >= _SEVERAL) & (sizes[1] - shared > 1) & (shared >= _SEVERAL),
+    )
+
+
+def one_says_not(claims: Sequence[str], checks: Sequence[str]) -> Bools:
+    """A rough sign for other languages, in which we cannot tell what a negation covers."""
+
+    def says_not(text: str) -> bool:
+        return bool(
+            _NOT.search(re.sub(r"(?i)\bno\b", "", text) if _PORTUGUESE.search(text) else text)
+        )
+
+    return np.array([says_not(a) != says_not(b) for a, b in zip(claims, checks, strict=True)])
 
 
 def _other_number(claim: Wording, check: Wording) -> bool:

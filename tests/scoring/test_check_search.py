@@ -6,11 +6,13 @@ from scipy.stats import ortho_group
 from truthsift.scoring.checks import index, shortlist
 from truthsift.scoring.checks.confirming import CheckReading
 from truthsift.scoring.checks.english import pieces_of
-from truthsift.scoring.checks.matching import Match, confirm
-from truthsift.scoring.checks.particulars import compare_words, differ_in_particulars
+from truthsift.scoring.checks.matching import Match, confirm, rank
+from truthsift.scoring.checks.particulars import ComparedWords, compare_words, differ_in_particulars
 from truthsift.scoring.checks.weights import Regression, Weights
 from truthsift.scoring.checks.words import WordSets, nearest_by_words, rarity
 from truthsift.scoring.reader.questions import Answers
+from truthsift.scoring.reader.reader import Reader
+from truthsift.scoring.reader.readings import Readings
 
 DIFFERENT = [
     ("40 people drowned in the flood", "The flood drowned twelve people."),
@@ -46,7 +48,10 @@ def test_a_negation_or_a_changed_word_is_seen():
         "The council has sold the old harbour": (True, False),
     }
     found = compare_words(list(claims), [check] * len(claims))
-    assert list(zip(*found, strict=True)) == list(claims.values())
+    assert list(zip(found.reworded, found.negated, strict=True)) == list(claims.values())
+    assert found.has_negation.tolist() == [True, True, False, False]
+    oldest = "Loggers have %s accidentally cut down the world's oldest tree"
+    assert compare_words([oldest % "NOT"], [oldest % ""]).negated.all()
     assert not compare_words(["The harbour is not safe"], ["The harbour isn't safe."])[1].any()
 
 
@@ -110,14 +115,15 @@ def test_another_language_finds_english_checks_that_were_embedded_once(monkeypat
     assert len(read_again) <= 100 + 2 * 5
 
 
-def relations(scores, claims, heard=(0.8, 0.0), english=True):
+def relations(scores, claims, heard=(0.8, 0.0), english=True, checks=10_000, negation=True):
     """Of matches whose chance is their score. `heard` is the reader's assertion and denial."""
     relation = np.tile([*heard, 0, 0, 1 - sum(heard)], (len(scores), 1))
     no = np.zeros(len(scores), bool)
-    reading = CheckReading(Answers(relation, relation, np.ones(len(scores))), no, no, ~no, no)
+    words = ComparedWords(reworded=~no, negated=no, has_negation=no | negation, retold=no)
+    reading = CheckReading(Answers(relation, relation, np.ones(len(scores))), no, no, words, no, no)
     matches = [Match(row, row, score, english=english) for row, score in enumerate(scores)]
     weights = Weights(None, Regression(0, {"score": 1}), 0.5)
-    return [match.relation for match in confirm(matches, reading, claims, weights)]
+    return [match.relation for match in confirm(matches, reading, claims, checks, weights)]
 
 
 def test_a_match_needs_more_where_matches_are_rare_or_cross_languages():
@@ -131,3 +137,46 @@ def test_a_claim_that_may_deny_the_check_moves_no_verdict():
     heard = (0.1, 0.01), (0.08, 0.08), (0.55, 0.3), (0.05, 0.8)
     found = [relations([0.99], 1, each)[0] for each in heard]
     assert found == ["same", "related", "related", "opposite"]
+
+
+def test_a_short_list_of_the_events_own_checks_is_believed_sooner_than_a_feed():
+    scores = [0.85] * 6
+    assert set(relations(scores, claims=1_000, checks=10)) == {"same"}
+    assert set(relations(scores, claims=1_000, checks=10_000)) == {"related"}
+    assert set(relations(scores, claims=1_000, checks=10, heard=(0.1, 0))) == {"related"}
+
+
+def test_a_denial_with_no_negation_must_be_heard_clearly():
+    heard = (0.55, 0.3), (0.1, 0.6), (0.05, 0.9)
+    found = [relations([0.99], 1, each, negation=False)[0] for each in heard]
+    assert found == ["same", "related", "opposite"]
+
+
+def test_a_check_is_behind_a_better_one_unless_both_are_sure():
+    odds = np.array([9.0, 6, 0])
+    signals = dict.fromkeys(["meaning", "share of the claim", "share of the check"], odds)
+    pairs = shortlist.CheckPairs(np.zeros(3, int), np.arange(3), np.ones(3, bool), signals)
+    matches = rank([pairs], 3, Weights(Regression(0, {"meaning": 1}), None, 0.5))
+    assert [match.behind for match in matches] == pytest.approx([0, 0, np.log(99)])
+
+
+def test_a_checkers_quotation_marks_change_nothing():
+    claim = "The mayor's driver is a former spy"
+    quoted = "The mayor's driver is “a former spy”", "The mayor's driver is 'a former spy'"
+    assert CheckReading.of(Readings(Reader()), [claim] * 2, quoted).equal.all()
+
+
+@pytest.mark.parametrize(
+    ("claim", "english", "is_same"),
+    [
+        ("Der Bürgermeister ist nicht aus der Stadt geflohen", False, False),
+        ("Мэр не сбежал из города", False, False),
+        ("O prefeito fugiu da cidade no sábado", False, True),
+        ("The mayor has NOT really fled the city", True, False),
+        ("Has the mayor fled the city?", True, True),
+    ],
+)
+def test_a_denial_in_any_language_is_never_the_same_claim(claim, english, is_same):
+    reading = CheckReading.of(Readings(Reader()), [claim], ["The mayor fled the city."])
+    ((relation, _),) = reading.findings(np.array([True]), np.array([english]))
+    assert (relation == "same") == is_same
