@@ -1,22 +1,29 @@
 """How well published checks are found, and what they add to a run.
 
 python benchmarks/fact_checks.py accuracy ../shared/data/checkthat-match
+python benchmarks/fact_checks.py index ../shared/data/checkthat-match
 python benchmarks/fact_checks.py speed ../shared/data/checkthat-match POSTS [CHECKS]
-
-CHECKS is the size of a second collection to time, such as 200000.
 """
 
 import os
 import sys
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 import checkthat
 import numpy as np
 import polars as pl
-from harness import TRUTHSIFT, header, process, row
+import pyarrow as pa
+from harness import TRUTHSIFT, fresh_run, header, process, row
+from sklearn.preprocessing import normalize
 
+from truthsift.deploy.runner import Runner
 from truthsift.evaluation import evaluate
+from truthsift.pipeline.cache import open_cache
+from truthsift.pipeline.checks.library import Embedder
+from truthsift.scoring.checks.index import Space, stored
+from truthsift.scoring.reader.reader import Reader
 
 
 def accuracy(folder, scratch):
@@ -38,38 +45,59 @@ def accuracy(folder, scratch):
             row("dev, right ones removed", number, "", "", "", f"{false:.3f}")
 
 
-def spliced(checks, count):
-    """Made-up checks in real words: the first half of one claim and the second half of another."""
-    first, second = (
-        checks.sample(count, with_replacement=True, seed=seed)["claim"].to_list() for seed in (1, 2)
+def first_index(folder, scratch):
+    """From an empty cache, with one post."""
+    checkthat.checks(folder).write_csv(file := scratch / "checks.csv")
+    (scratch / "post.csv").write_text("text\nThe old bridge has collapsed\n")
+    cost = fresh_run(scratch / "post.csv", "--fact-checks", file)
+    print(f"{cost.seconds:.0f} seconds, {cost.cpu_seconds:.0f} of CPU, {cost.gigabytes:.2f} GB")
+
+
+def index_spliced(real, count, file):
+    """Adds made-up checks in real words: the first half of one and the second half of another.
+
+    Each gets the mean of those two's vectors, which spares a quarter of an hour. A search does the
+    same work whatever the vectors are.
+    """
+    first, second = np.random.default_rng(0).integers(len(real), size=(2, count - len(real)))
+    made = {"url": np.char.add("https://spliced.example/", np.arange(len(first)).astype(str))}
+    for name in ("claim", "title"):
+        halves = zip(real[name][first], real[name][second], strict=True)
+        made[name] = [a[: len(a) // 2] + b[len(b) // 2 :] for a, b in halves]
+    made = pl.DataFrame(made)
+    pl.concat([real, made], how="diagonal").write_csv(file)
+    titled, spliced = (
+        pa.array((table["title"] + " " + table["claim"]).to_list()) for table in (real, made)
     )
-    claims = [a[: len(a) // 2] + b[len(b) // 2 :] for a, b in zip(first, second, strict=True)]
-    links = np.char.add("https://spliced.example/", np.arange(count).astype(str))
-    return pl.DataFrame({"claim": claims, "url": links})
+    with open_cache() as cache:
+        embedder = Embedder(Reader(), Runner(os.cpu_count()), cache)
+        vectors = embedder.recall(Space.ENGLISH, titled).astype(np.float32)
+        means = stored(normalize(vectors[first] + vectors[second]))
+        rows = {text: row for row, text in enumerate(spliced.to_pylist())}
+        with patch.object(Embedder, "embed") as embed:
+            embed.side_effect = lambda _, __, texts: means[[rows[t] for t in texts.to_pylist()]]
+            embedder.recall(Space.ENGLISH, spliced)
 
 
-def speed(folder, scratch, posts, large=None):
-    collections = [real := checkthat.checks(folder)]
-    if large:
-        collections.append(pl.concat([real, spliced(real, int(large) - len(real))], how="diagonal"))
-    environment = os.environ | {"TRUTHSIFT_CACHE": str(scratch / "cache")}
+def speed(folder, scratch, posts, count=200_000):
+    """What indexed checks add to an event that has not met them. The index stays in the cache."""
 
     def run(*flags):
         out = tempfile.mkdtemp(dir=scratch)
-        return process(TRUTHSIFT, "run", posts, "--out", out, "--quiet", *flags, env=environment)
+        return process(TRUTHSIFT, "run", *flags, "--out", out, "--quiet")
 
-    run()
-    plain = run()
-    header("Checks", "Run", "Added seconds", "Added GB")
-    for checks in collections:
-        checks.write_csv(file := scratch / f"{len(checks)}.csv")
-        for which in ("first", "later"):
-            cost = run("--fact-checks", file)
-            added = cost.seconds - plain.seconds, cost.gigabytes - plain.gigabytes
-            row(f"{len(checks):,}", which, f"{added[0]:.1f}", f"{added[1]:.2f}")
+    index_spliced(checkthat.checks(folder), int(count), file := scratch / "checks.csv")
+    (scratch / "post.csv").write_text("text\nThe old bridge has collapsed\n")
+    run(scratch / "post.csv", "--fact-checks", file)
+    run(posts)
+    plain, checked = run(posts), run(posts, "--fact-checks", file)
+    header("Run", "Seconds", "CPU seconds", "GB")
+    for name, cost in ("Without checks", plain), (f"With {int(count):,}", checked):
+        row(name, f"{cost.seconds:.1f}", f"{cost.cpu_seconds:.1f}", f"{cost.gigabytes:.2f}")
 
 
 if __name__ == "__main__":
     task, folder, *rest = sys.argv[1:]
     with tempfile.TemporaryDirectory() as scratch:
-        {"accuracy": accuracy, "speed": speed}[task](Path(folder), Path(scratch), *rest)
+        tasks = {"accuracy": accuracy, "index": first_index, "speed": speed}
+        tasks[task](Path(folder), Path(scratch), *rest)

@@ -68,7 +68,7 @@ def find_signs(scored: Scored, verdicts: Verdicts) -> PrioritySigns:
     story, few = scored.claims.story, max(_FEW, np.sqrt(voices.sum()) / 10)
 
     def in_story(counts: Floats) -> Floats:
-        return np.bincount(story, counts, claims)[story]
+        return np.bincount(story, counts, claims).astype(float)[story]
 
     def share(part: Floats, whole: Floats, added: float) -> Floats:
         """A small claim takes after its story: doubts of one version fall on them all."""
