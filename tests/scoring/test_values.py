@@ -146,5 +146,6 @@ def test_proposals_are_valid_variables():
         ("bridge closed", "flag", ()),
         ("aboard", "count", ()),
     ]
+    assert "on board" in propose_variables(pa.array(["The bus had 40 people on board"]), [9])
     assert propose_variables(pa.array([], pa.string()), []) == ""
     assert propose_variables(pa.array(["so sad", ""]), [3, 1]) == ""
