@@ -1,7 +1,7 @@
 """The public `evaluate`: a result, or a list of methods, against labels."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -25,6 +25,15 @@ from .values import score_timeline, score_truths
 Again = Callable[[str, dict[str, Any]], Result]
 # It reads more than the reports, so only a run can apply it.
 _ONLY_AS_RUN = {"corroboration"}
+
+
+class _Comparison(NamedTuple):
+    """A result, and the methods to set beside it."""
+
+    result: Result
+    again: Again | None  # None for a finished result, whose input is not at hand
+    methods: Sequence[str]
+    protocol: Protocol
 
 
 def evaluate(
@@ -53,7 +62,7 @@ def evaluate(
     for name in set(expand(methods, ())) - _ONLY_AS_RUN:
         registry.create(name)
     result, again = _result_of(subject, labels, settings)
-    evaluation = Evaluation()
+    evaluation, comparison = Evaluation(), _Comparison(result, again, methods, protocol)
     tables = evaluation.tables
     if len(labels.posts) and result.has("posts"):
         posts = labelled_posts(result, labels)
@@ -61,13 +70,13 @@ def evaluate(
             evaluation.notes.append(
                 f"{absent:,} labelled posts are not in the result, and count as on no claim."
             )
-        tables["claims"] = list(_claims(result, posts, methods, protocol, resamples))
+        tables["claims"] = list(_claims(comparison, posts, resamples))
         tables["posts"] = list(score_post_labels(posts))
         tables["stories"] = list(score_stories(result, given))
     if len(labels.values) and result.has("truths"):
-        tables["truths"] = list(_truths(result, again, labels.values, methods, protocol))
+        tables["truths"] = list(_truths(comparison, labels.values))
     if len(labels.values) and result.has("timeline"):
-        tables["timelines"] = list(_timelines(result, again, labels.values, methods, protocol))
+        tables["timelines"] = list(_timelines(comparison, labels.values))
     if len(labels.matches):
         tables["matches"] = [score_matches(result, labels.matches)]
     evaluation.tables = {name: rows for name, rows in tables.items() if rows}
@@ -106,9 +115,8 @@ def _own_row(name: str, others: Sequence[str], protocol: Protocol) -> dict[str, 
     return {"method": name} | ({"parameters": "as run"} if protocol == "paper" else {})
 
 
-def _claims(
-    result: Result, posts: pl.DataFrame, methods: Sequence[str], protocol: Protocol, resamples: int
-) -> Iterator[Row]:
+def _claims(comparison: _Comparison, posts: pl.DataFrame, resamples: int) -> Iterator[Row]:
+    result, _, methods, protocol = comparison
     threads = threads_of(result, posts)
     if not len(threads):
         return
@@ -129,13 +137,9 @@ def _claims(
             }
 
 
-def _truths(
-    result: Result,
-    again: Again | None,
-    labels: pl.DataFrame,
-    methods: Sequence[str],
-    protocol: Protocol,
-) -> Iterator[Row]:
+def _truths(comparison: _Comparison, labels: pl.DataFrame) -> Iterator[Row]:
+    result, again, methods, protocol = comparison
+
     def score(result: Result) -> Row:
         scores = score_truths(pl.DataFrame(result.table("truths")), labels)
         return scores | {"converged": result.record["convergence"]["converged"]}
@@ -154,13 +158,9 @@ def _truths(
         yield {**method, **scores}
 
 
-def _timelines(
-    result: Result,
-    again: Again | None,
-    labels: pl.DataFrame,
-    methods: Sequence[str],
-    protocol: Protocol,
-) -> Iterator[Row]:
+def _timelines(comparison: _Comparison, labels: pl.DataFrame) -> Iterator[Row]:
+    result, again, methods, protocol = comparison
+
     def score(result: Result) -> list[Row]:
         timeline = pl.DataFrame(result.table("timeline"))
         return [

@@ -108,8 +108,8 @@ def _words_held(claims: pa.Table, evidence: pa.Table, query: str) -> Floats:
     claim = pc.index_in(asserted["claim_id"], claims["claim_id"].combine_chunks()).to_numpy()
     texts = [*claims["text"].chunks, *asserted["text"].chunks, pa.array([query])]
     tokens = tokenize(pa.chunked_array(texts))
-    sets, _ = content_sets(tokens, np.zeros(len(tokens.words), np.bool_))
-    term, owner = sets.entries.astype(np.int64) >> 1, np.repeat(np.arange(len(sets)), sets.sizes)
+    sets, _ = content_sets(tokens)
+    term, owner = sets.numbers.astype(np.int64), sets.owners
     wanted = term[sets.offsets[-2] :]
     if not len(wanted):
         return np.zeros(len(claims))

@@ -71,7 +71,7 @@ class CATD(CRH):
     """A source's weight is the lower end of a confidence interval for its precision."""
 
     smoothing: float = 1e-9
-    significance: float = 0.05
+    significance: float = 0.05  # of that interval, the paper's alpha
     grid: ClassVar = {"smoothing": (1e-9, 0.1, 0.5)}
 
     def _weights(self, facts: Facts, loss: Floats) -> Floats:
@@ -88,7 +88,7 @@ class ETCIBoot(CATD):
     """
 
     smoothing: float = 1e-4
-    resamples: int = 20
+    resamples: int = 20  # in each round
     seed: int = 0
     max_iter: int = 10
 

@@ -55,7 +55,7 @@ class DynaTD(Method):
     alpha: float = 2.0
     beta: float = 1.0
     decay: float = 0.9
-    smoothing: float = 1.0
+    smoothing: float = 1.0  # the weight of the estimate before
     grid: ClassVar = {"smoothing": (0.0, 1.0, 5.0), "decay": (0.5, 0.9, 1.0)}
     causal = True
 

@@ -20,8 +20,8 @@ _MOST_TRUST = 1 - 1e-15
 class TruthFinder(IterativeMethod):
     """A fact is wrong only if all its sources are; rivals count against it by `exclusion`."""
 
-    initial_trust: float = 0.9
-    damping: float = 0.3
+    initial_trust: float = 0.9  # of every source
+    damping: float = 0.3  # the paper's gamma, which allows for sources that are not independent
     exclusion: float = 0.5
     grid: ClassVar = {"damping": (0.1, 0.3), "exclusion": (0.0, 0.5, 1.0)}
 

@@ -64,7 +64,7 @@ class AverageLog(Sums):
 class Investment(Sums):
     """Sources spread their trust over their facts, and are repaid in proportion."""
 
-    growth: float = 1.2
+    growth: float = 1.2  # the power to which a fact's investment is raised
     grid: ClassVar = {"growth": (1.0, 1.2, 1.4)}
 
     def _start(self, facts: Facts) -> Floats:

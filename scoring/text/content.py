@@ -71,8 +71,9 @@ def word_sets(tokens: Tokens) -> tuple[Terms, Hashes]:
     return term_sets(tokens.offsets, tokens.words, tokens.word_hash, _is_word(tokens))
 
 
-def content_sets(tokens: Tokens, negated: Bools) -> tuple[Terms, Hashes]:
+def content_sets(tokens: Tokens, negated: Bools | None = None) -> tuple[Terms, Hashes]:
     """Each text's content terms. `negated` marks the tokens that a negation covers."""
+    negated = np.zeros(len(tokens.words), np.bool_) if negated is None else negated
     keep = _is_word(tokens) & (positions(tokens.word_hash, _empty_words()) < 0)
     keep &= ~np.asarray(pc.match_substring_regex(tokens.vocabulary, _PARTICLES))
     # "Alive" is the term "dead", negated: it is how a rumour of a death is denied.

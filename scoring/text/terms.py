@@ -27,6 +27,16 @@ class Terms:
     def sizes(self) -> Ints:
         return np.diff(self.offsets)
 
+    @property
+    def numbers(self) -> Ints:
+        """Each entry's term."""
+        return self.entries >> 1
+
+    @property
+    def owners(self) -> Ints:
+        """Each entry's set."""
+        return np.repeat(np.arange(len(self)), self.sizes)
+
     def uses(self, terms: int = 0) -> Ints:
         """How many sets hold each term, for at least so many terms."""
         uses = np.zeros(max(terms, int(self.entries.max(initial=-1)) // 2 + 1), np.int64)

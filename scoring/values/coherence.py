@@ -9,6 +9,7 @@ from enum import IntFlag, auto
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from ...data.arrays import Bools, Floats, Hashes, Ints
 from ...data.grouping import RunningTotals, best_in_group, factorize, spans
@@ -216,7 +217,7 @@ def signs_of(context: Words, interval: Ints, dated: Floats, event: EventWords) -
 
 def coherence(signs: Signs) -> Floats:
     logit = _INTERCEPT + sum(c * sign for c, sign in zip(_COEFFICIENTS, signs, strict=False))
-    return np.asarray(1 / (1 + np.exp(-logit)))
+    return expit(logit)
 
 
 def jaccard_coherence(passages: Passages, texts: Ints, own: Hashes) -> Floats:
