@@ -65,7 +65,8 @@ class Signs(NamedTuple):
     overlap: Floats  # the sum of its words' shares, against that of the usual post
 
 
-# A logistic regression on the first four signs, from `python benchmarks/timelines.py fit`.
+# A logistic regression on the first four signs. `python benchmarks/timelines.py fit` fits it anew;
+# take its figures only if the checkpoints gain by them.
 _INTERCEPT, _COEFFICIENTS = 2.6, (1.8, -6.2, -1.1, -4.6)
 
 
