@@ -56,8 +56,11 @@ def read_files(
     files: Sequence[InputFile], options: ReadOptions, cache: Cache, runner: Runner
 ) -> list[Read]:
     parts = _parts(files, options, cache)
-    known = (part if _is_stamped(part) else os.urandom(16).hex() for part in parts)
-    keys = [cache.owner + key_of("read", part, order.SAMPLED) for part in known]
+    keys = [
+        cache.owner
+        + (_read_key(part, order.SAMPLED) if _is_stamped(part) else os.urandom(16).hex())
+        for part in parts
+    ]
     work = partial(read_part, cache, order.SAMPLED)
     tasks = [call_later("read", work, *pair) for pair in zip(keys, parts, strict=True)]
     # Only this process may hold what opens an address or a pipe.
@@ -79,7 +82,7 @@ def read_frame(frame: Any, options: ReadOptions, cache: Cache, runner: Runner) -
 def read_part(cache: Cache, sampled: int, key: str, part: Part) -> Read:
     listing = key + _LISTED
     if part.stretch and part.container == "JSON Lines":
-        key = cache.owner + key_of("read", _by_content(part, part.stretch), sampled)
+        key = cache.owner + _read_key(_by_content(part, part.stretch), sampled)
     done: Read | None = cache.get(key + _READ)
     if not done or any(cache.get(batch.key) is None for batch in done.batches):
         done = _stored(key, read(part), cache, sampled)
@@ -91,6 +94,11 @@ def read_part(cache: Cache, sampled: int, key: str, part: Part) -> Read:
         if done.lasting and not known:
             cache.put(listing, done.files)
     return done
+
+
+def _read_key(part: Part, sampled: int) -> str:
+    fits = sorted((part.fits or {}).items())  # its keys are pairs, which JSON cannot hold
+    return key_of("read", replace(part, fits=None), fits, sampled)
 
 
 def _by_content(part: Part, stretch: range) -> Part:
