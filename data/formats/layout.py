@@ -18,6 +18,8 @@ Markup = Literal["html", "entities", "escaped", "none"]
 Platform = Literal["twitter", "bluesky", "mastodon", "reddit", "weibo", "youtube", "tiktok", "vk"]
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 OUTER = "outer"  # in a path, the record that this one was found in
+_ASSETS = Path(__file__).with_name("assets")
+CALENDAR, FILES = read_toml(_ASSETS / "calendar.toml"), read_toml(_ASSETS / "files.toml")
 
 
 class Join(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -49,6 +51,7 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     skip: str = ""
     reject: str = ""
     markup: Markup = "html"
+    omit: str = ""  # the pattern of words in a text that are not its author's
     timezone: str = ""
     platform: Platform | None = None
     exact: bool = False
@@ -102,7 +105,7 @@ def load_layouts(path: Path) -> list[Layout]:
 
 @functools.cache
 def _shipped(name: str) -> list[Layout]:
-    return load_layouts(Path(__file__).with_name("assets") / f"{name}.toml")
+    return load_layouts(_ASSETS / f"{name}.toml")
 
 
 def plain_layout() -> Layout:

@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..reading.cells import NOBODY, changed, joined, mask, matches, replaced, without
+from ..reading.cells import changed, joined, mask, matches, replaced, without
 from ..reading.text import plain_text
+from ..reading.tweet_ids import from_post_links
 from .layout import Platform
 
 
@@ -24,25 +25,12 @@ class PostColumns(dict[str, pa.Array]):
         return pa.nulls(self.rows, pa.string())
 
 
-def _own_words(posts: PostColumns) -> None:
-    """twitwi pastes a quoted post in as `« name: its text — its link »`."""
-    if "text_with_quote" in posts:
-        pasted = r"(?s)^RT @\w+: |\s*« @?[\w.:-]+: .* — https?://\S+ »"
-        shown = posts["text_with_quote"]
-        linked = pc.coalesce(posts["quote_of"], posts["repost_of"]).is_valid()
-        own = pc.if_else(linked, replaced(shown, pasted, ""), shown)
-        posts["text"] = pc.coalesce(posts["text"], own)
-
-
 def _twitter(posts: PostColumns) -> None:
     # Gnip and twint give a tag or a link that ends in the id, and rtweet puts an x before it.
     for name in posts.keys() & {"id", "source_id", "reply_to", "repost_of", "quote_of", "deleted"}:
         if not pc.all(pc.ascii_is_decimal(posts[name])).as_py():
             posts[name] = pc.replace_substring_regex(posts[name], r"^(x|.*[:/])(\d+)$", r"\2")
-    _own_words(posts)
     ids, handle, account = posts["id"], posts["source"], posts["source_id"]
-    if "thread" in posts:  # twint names only the post that began the conversation
-        posts["reply_to"] = posts["thread"]
     # A retweet of a reply, a quote or an edit may repeat that tweet's links.
     for name in posts.keys() & {"reply_to", "quote_of", "edit_of"}:
         posts[name] = without(posts[name], mask(posts["repost_of"].is_valid()))
@@ -65,7 +53,6 @@ _SHOWN_LINK = re.compile(r"(?<![\w/@.])((?:[\w-]+\.)+[a-z]{2,}(?:/\S*?)?)(?:\.\.
 
 
 def _bluesky(posts: PostColumns) -> None:
-    _own_words(posts)
     if "claimed" in posts:
         # The author's app sets the time. Where that cannot be true, the server's stands.
         claimed, seen = posts["claimed"], posts["seen"].cast(posts["claimed"].type)
@@ -75,9 +62,8 @@ def _bluesky(posts: PostColumns) -> None:
         posts["edited"] = without(seen, ~mask(pc.equal(posts["operation"], "update")))
     if "verified_type" in posts:
         posts["source_verified"] = pc.equal(posts["verified_type"], "valid")
-    if "text_with_quote" not in posts:  # feeds and lists are embedded as posts are
-        is_post = mask(pc.match_substring(posts["quote_of"], "/app.bsky.feed.post/"))
-        posts["quote_of"] = without(posts["quote_of"], ~is_post)
+    if "quoted" not in posts:  # feeds and lists are embedded as posts are
+        posts["quote_of"] = without(posts["quote_of"], ~matches(posts["quote_of"], r"feed\.post/"))
     ids = without(posts["id"], ~matches(posts["id"], _BLUESKY_POST))
     path = pc.replace_substring(pc.utf8_slice_codeunits(ids, 5), "/app.bsky.feed.post/", "/post/")
     posts["url"] = joined("https://bsky.app/profile/", path)
@@ -103,18 +89,15 @@ def _mastodon(posts: PostColumns) -> None:
     posts["source"] = pc.if_else(local, joined(posts["source"], "@", servers), posts["source"])
 
 
-_REMOVED = r"(?i)^\[ ?(deleted|removed)( by \w+)? ?\]$"
-# A quotation runs from a line that starts with > to an empty line; >!this!< is a spoiler.
-_QUOTATION = r"(?m)^ *>([^!\n].*)?$(\n.*\S.*)*\n*"
-
-
 def _reddit(posts: PostColumns) -> None:
-    title, body = (without(posts[n], matches(posts[n], _REMOVED)) for n in ("title", "text"))
+    title = posts["title"]  # a permalink names the thread, and then the comment
+    for name, place in (("thread", r"(?P<it>\w+)"), ("id", r"\w+/[^/]*/(?P<it>\w+)/?$")):
+        found = from_post_links(posts["address"], "it", f"/comments/{place}")
+        posts[name] = pc.coalesce(posts[name], found)
     # Tables that mix both kinds repeat a thread's title, or put "Comment", in a comment's row.
     submission = mask(posts["title"].is_valid()) & ~mask(pc.equal(title, "Comment"))
     submission &= mask(posts["reply_to"].is_null())
     posts["title"] = without(title, ~submission)
-    posts["text"] = pc.utf8_trim_whitespace(replaced(body, _QUOTATION, ""))
     bare, thread = (replaced(posts[name], "^t[13]_", "") for name in ("id", "thread"))
     posts["id"] = joined(pc.if_else(submission, "t3_", "t1_"), bare)  # as links name them
     path = pc.if_else(submission, bare, joined(thread, "/_/", bare))
@@ -129,8 +112,7 @@ def _reddit(posts: PostColumns) -> None:
     posts["repost_of"] = pc.coalesce(posts["repost_of"], without(posts["quote_of"], ~same))
     posts["quote_of"] = without(posts["quote_of"], same)
     posts["links"] = without(posts["links"], matches(posts["links"], r"reddit\.com/r/"))
-    author = without(posts["source"], mask(pc.is_in(posts["source"], NOBODY)))
-    posts["source_id"] = joined("reddit:", pc.ascii_lower(author))
+    posts["source_id"] = joined("reddit:", pc.ascii_lower(posts["source"]))
 
 
 def _shares(posts: PostColumns) -> None:
@@ -142,9 +124,6 @@ def _shares(posts: PostColumns) -> None:
 
 
 def _weibo(posts: PostColumns) -> None:
-    # What follows //@ is an earlier reposter's, and the app writes "Repost" for those who do not.
-    others = r"(?s)\s*//@[^\s:：]+[:：].*|^\s*(转发微博|轉發微博|Repost)\s*$"
-    posts["text"] = replaced(posts["text"], others, "")
     _shares(posts)
     posts["source"] = pc.coalesce(posts["source"], posts["source_id"])
     posts["source_id"] = joined("weibo:", posts["source_id"])
@@ -153,8 +132,7 @@ def _weibo(posts: PostColumns) -> None:
 def _youtube(posts: PostColumns) -> None:
     # A reply's id is its parent's, a dot and its own.
     replies = without(posts["id"], ~mask(pc.match_substring(posts["id"], ".")))
-    parent = without(posts["reply_to"], mask(pc.equal(posts["reply_to"], "root")))
-    posts["reply_to"] = pc.coalesce(parent, replaced(replies, r"\..*", ""))
+    posts["reply_to"] = pc.coalesce(posts["reply_to"], replaced(replies, r"\..*", ""))
 
 
 def _tiktok(posts: PostColumns) -> None:

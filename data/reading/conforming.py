@@ -35,7 +35,7 @@ from .identifiers import content_ids, read_ids
 from .options import ReadOptions
 from .text import plain_text, with_title
 from .times import UNDATED, VAGUE_ZONE, as_time
-from .tweet_ids import checked_times, from_tweet_links
+from .tweet_ids import checked_times, from_post_links
 
 ROUNDED_IDS = (
     "ids were rounded by a spreadsheet or a float column (such as 1.44072E+18), so posts are told"
@@ -44,9 +44,10 @@ ROUNDED_IDS = (
 MAX_TEXT_BYTES = 1 << 20  # the longest posts of any platform are a tenth of it
 _SCORE_RANGES = {"attitude": (-1, 1), "uncertainty": (0, 1), "independence": (0, 1)}
 _LINKS = ("reply_to", "repost_of", "quote_of", "edit_of")
-_IDS = ("id", "source_id", "thread", "deleted", "deleted_source", *_LINKS)
+_IDS = ("id", "source_id", "thread", "chat", "deleted", "deleted_source", *_LINKS)
 _NO_LANGUAGE = pa.array(["", "und", "unknown", "zxx", "qam", "qct", "qht", "qme", "qst"])
 _LANGUAGE_CODES = {name.upper(): code.partition("-")[0] for name, code in pycld2.LANGUAGES}
+_REMOVED = r"(?i)^\[ ?(deleted|removed)( by \w+)? ?\]$"
 _NO_POST = pa.array(["[]", "-1", "false", "False", "FALSE", "root"])
 
 
@@ -70,11 +71,12 @@ class Conformer:
         for name, cells in draft.columns.items():
             if not is_empty(cells) and name not in ("date", "zone"):
                 posts[name] = self._column(name, cells, draft)
+        if "url" in posts and (self._rounded.any() or not {"id", "source"} <= posts.keys()):
+            self._read_addresses(posts, draft)
         if "time" in draft.guessed or ("url" in draft.guessed and "time" not in draft.columns):
             self._check_times(posts, draft)
-        if "url" in draft.guessed and not posts.keys() & {"source", "source_id"}:
-            posts["source"] = from_tweet_links(posts["url"], "handle")
-            draft.origins["source"] = draft.origins["url"] * (not is_empty(posts["source"]))
+        for name in posts.keys() & {"id", "reply_to"} if "chat" in posts else ():
+            posts[name] = pc.coalesce(joined(posts["chat"], ":", posts[name]), posts[name])
         if self.layout.platform:
             FINISH[self.layout.platform](posts)
         return posts
@@ -83,9 +85,8 @@ class Conformer:
         """Every row as a post, and which rows of a table have no id, source, time or text."""
         posts, schema = self.typed(draft), with_kept(self.options.keep)
         if "reply_to" in posts:  # some name the thread that a post is in, even for its first
-            posts["reply_to"] = without(
-                posts["reply_to"], mask(pc.equal(posts["reply_to"], posts["id"]))
-            )
+            first = mask(pc.equal(posts["reply_to"], posts["id"]))
+            posts["reply_to"] = without(posts["reply_to"], first)
         if "title" in posts:
             posts["text"] = with_title(posts["title"], posts["text"])
         posts["text"] = text = pc.ascii_trim_whitespace(posts["text"].fill_null(""))
@@ -158,7 +159,21 @@ class Conformer:
         if self.from_cells:
             ruined = mask(pc.equal(texts, FORMULA_ERROR))
             self._refuse(name, texts, ruined, "the post: a spreadsheet took it for a formula")
-        return plain_text(texts, self.layout.markup)
+        plain = plain_text(replaced(texts, _REMOVED, ""), self.layout.markup)
+        omit = name == "text" and self.layout.omit
+        return replaced(plain, omit, "") if omit else plain
+
+    def _read_addresses(self, posts: PostColumns, draft: Draft) -> None:
+        """A post's address names its author and its id, where the file lacks or rounded them."""
+        handles, ids = (from_post_links(posts["url"], part) for part in ("handle", "id"))
+        if not is_empty(ids) and not posts.keys() & {"source", "source_id"}:
+            posts["source"], draft.origins["source"] = handles, draft.origins["url"]
+        # A repost's address may be its original's.
+        authors = pc.ascii_lower(pc.utf8_ltrim(posts["source"], "@"))
+        own = mask(pc.equal(authors, pc.ascii_lower(handles)))
+        if (found := own & (self._rounded | ("id" not in posts))).any():
+            posts["id"], self._rounded = pc.if_else(found, ids, posts["id"]), self._rounded & ~found
+            draft.origins["id"] = draft.origins.get("id", []) + draft.origins["url"]
 
     def _check_times(self, posts: PostColumns, draft: Draft) -> None:
         times, ids = posts.get("time", pa.nulls(self.rows, TIME)), posts["id"]

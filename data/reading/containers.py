@@ -7,10 +7,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
 import numpy as np
+import pyarrow as pa
 
 from ..arrays import Ints
 from ..errors import InputError
+from ..formats.layout import FILES
 from .cells import in_one_piece
 from .chat_logs import MESSAGE, read_chat
 from .delimited import read_delimited
@@ -19,22 +22,8 @@ from .headers import Known
 from .json_records import ASSIGNMENT, cut_records
 from .pieces import Container, Piece
 from .sheets import open_parquet, read_parquet, read_workbook
-from .streams import REMARK, Content
+from .streams import MAX_RECORD_BYTES, REMARK, Content
 
-# These may well hold posts, so they stop a run even from within a folder.
-_PACKED = {
-    rb"(?s).{257}ustar[\0 ]": "a tar archive: unpack it first",
-    rb"7z\xbc\xaf|Rar!\x1a": "an archive: unpack it first",
-    rb"SQLite format 3": "a SQLite database: export its posts as CSV",
-    rb"version https://git-lfs": "a Git LFS pointer: fetch the file with `git lfs pull`",
-    rb"ARROW1|\x80[\x02-\x05]|RD[XA][23]\n|X\n\0\0\0[\x02\x03]": (
-        "a saved data frame: export it as Parquet or CSV"
-    ),
-}
-# The rest of X's archive is private, or other people's.
-_ARCHIVE_PARTS = (
-    rb"window\.YTD\.((deleted_|community_)?tweets?|direct_messages?(_group)?|account|note_tweet)\."
-)
 _DOCUMENT = re.compile(
     r"""\s*(
         \[\s*([\[{\]"]|\d+\s*[,\]]|$)       # an array
@@ -44,6 +33,7 @@ _DOCUMENT = re.compile(
     )""",
     re.VERBOSE,
 )
+_STRINGS = re.compile(rb'(\xef\xbb\xbf)?\s*\[\s*"(?!\{)(?!https?:|\d+")')
 _RECORD = re.compile(r"""^[ \t]*(\{[ \t]*u?["'][^"]|"\{\\")""")
 
 
@@ -54,17 +44,16 @@ def identify(content: Content) -> tuple[Container, str]:
         return "Parquet", ""
     if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return "Excel", ""
-    for pattern, what in _PACKED.items():
-        if re.match(pattern, head):
+    for pattern, what in FILES["packed"].items():
+        if re.match(pattern.encode(), head):
             raise InputError(f"{name}: cannot be read as it is; it is {what}")
     opening = content.opening()[: 1 << 16]
     if re.match(r"(\ufffd\ufffd)?(.\0.\0|\0.\0.)", opening):
         raise InputError(f"{name}: not UTF-8 text; if it is UTF-16, add --encoding utf-16")
-    if refusal := _refusal(opening):
-        return "other", refusal
-    if assignment := ASSIGNMENT.match(head):
-        if assignment[1].startswith(b"window.YTD") and not re.match(_ARCHIVE_PARTS, assignment[1]):
-            return "other", "is a part of X's archive that holds no posts of its own"
+    for pattern, why in FILES["barren"].items():
+        if re.match(pattern, opening):
+            return "other", why
+    if ASSIGNMENT.match(head):
         return "JSON", ""
     if MESSAGE.match(opening.lstrip()):
         return "chat log", ""
@@ -77,16 +66,6 @@ def identify(content: Content) -> tuple[Container, str]:
     if _RECORD.match(opening.lstrip()) or 2 * len(records) >= len(lines):
         return "JSON Lines", ""
     return "CSV", ""
-
-
-def _refusal(opening: str) -> str:
-    if not opening.strip():
-        return "the file is empty"
-    if re.match(r"(?i)\s*<(!doctype|html|\?xml)", opening):
-        return "holds no posts or table; it is a web page or XML"
-    if opening.startswith("%PDF-") or "\0" in opening[:8] or opening.count("\0") > 99:
-        return "holds no posts or table; it is not text"
-    return ""
 
 
 def pieces_of(content: Content, known: Known, size: int) -> Iterator[Piece]:
@@ -103,9 +82,21 @@ def pieces_of(content: Content, known: Known, size: int) -> Iterator[Piece]:
     elif container == "Parquet":
         with _seekable(content) as stream, open_parquet(name, stream) as parquet:
             yield from read_parquet(name, parquet, known, size)
+    elif _STRINGS.match(content.head) and not content.file.optional:
+        yield _strings(name, content.extend(b"", MAX_RECORD_BYTES)[0])
     else:
         for records, lines, used in cut_records(content, container == "JSON Lines", size):
             yield json_piece(name, container, records, lines, used)
+
+
+def _strings(name: str, text: bytes) -> Piece:
+    """An array of texts is a table of one column."""
+    try:
+        cells = msgspec.json.decode(text.removeprefix(b"\xef\xbb\xbf"), type=list[str | None])
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise InputError(f"{name}: holds no JSON objects, nor only texts ({error})") from None
+    table = Table(len(cells), {"text": pa.array(cells, pa.string())})
+    return Piece(name, "JSON", table, np.arange(len(cells)) + 1, len(text))
 
 
 def json_piece(name: str, container: Container, records: Any, lines: Ints, size: int) -> Piece:

@@ -72,7 +72,8 @@ def read_delimited(content: Content, known: Known, size: int) -> Iterator[Piece]
         rows = (not cut and _standard_rows(text, dialect, last)) or _odd_rows(
             text, dialect, last, cut
         )
-        table, lines, others = table_under(dialect.header, rows.columns, rows.lines + lines_before)
+        lines = rows.lines + lines_before
+        table, lines, others = table_under(name, dialect.header, rows.columns, lines, known)
         rejects = [each._replace(line=each.line + lines_before) for each in rows.rejects]
         if rows.used or last:
             skipped = others | {"comment": rows.comments}

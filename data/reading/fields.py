@@ -22,11 +22,11 @@ import pyarrow.compute as pc
 from ..arrays import Bools, Ints
 from ..formats.layout import OUTER, conditions
 from .cells import as_text, mask, matches, spaced
-from .json_records import nested
+from .json_records import PRINTED, nested
 
 Values: TypeAlias = pa.Array | list[Any]
 _IGNORED = re.compile(r"[\x00-/:-@\[-`{-\x7f\ufeff\u00a0\u200b]")
-_SPELLS_CONTAINER = r"""^(\[\s*)?[\[{]\s*u?['"]"""
+_SPELLS_CONTAINER = r"""^(\[\s*)?[\[{]\s*u?['"]|""" + PRINTED.pattern
 
 
 @functools.lru_cache(maxsize=1 << 14)

@@ -23,20 +23,10 @@ from typing import IO, Any
 
 from ..errors import InputError
 from ..folder import holds_results
+from ..formats.layout import FILES
 
-# What systems and tools leave in a folder. It is not counted.
-_HIDDEN = re.compile(r"(^|/)(\.[^./]|~\$|__MACOSX/|_SUCCESS$|_(common_)?metadata$|[Tt]humbs\.db$)")
-# Side files by their names. Anything else is opened, and is a side file if it holds no posts.
-_SIDE_FILE = re.compile(
-    r"(^|/)(readme|licen[cs]e)(\.\w+)?$|\.(md|rst|pdf|docx?|toml|ya?ml|ini|py|ipynb|r|sh|crc|md5"
-    r"|sha256|css|ttf|woff2?|eot|ico|png|jpe?g|gif|svg|webp|tgs|mp[34]|m4a|mov|webm|ogg|wav)$",
-    re.IGNORECASE,
-)
-# A file of posts, and the files beside it that complete them: X's archive, academictwitteR.
-_COMPANIONS = {
-    r"(community-)?tweets?(-part\d+)?\.js": ("account.js", "note-tweet.js"),
-    r"data_(\d*)\.json": (r"users_\1.json",),
-}
+_HIDDEN, _SIDE_FILE = re.compile(FILES["hidden"]), re.compile(FILES["side"])
+_COMPANIONS = FILES["companions"]
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from ..arrays import Floats
 from ..errors import InputError
-from .cells import as_text, is_empty, mask, matches, tidy
+from .cells import as_text, is_empty, joined, mask, matches, tidy
 from .drafting import Candidates, Choices
 from .fields import Fields, is_given
 from .likeness import SENTENCE, wordiest
@@ -24,6 +24,7 @@ _ENOUGH = 20  # rows, before a share says anything
 _CONTAINER = r"""^(\[\s*)?[\[{]\s*(u?['"]|[\]}])|^\[\]$|^\w+\(\w+=|^<[\w.]+ object"""
 _APP = r"(?i)^<a href=|^twitter (for|web)|iphone|android|客户端|^(web|tweetdeck|ifttt|hootsuite.*)$"
 _HANDLES = ("screen_name", "username", "handle")
+_THREADS = ("conversation_id", "thread_id", "post_id")
 _PLATFORM = r"(?i)^(twitter|x|reddit|facebook|instagram|youtube|tiktok|telegram|bluesky|weibo)$"
 # A word that is not part of a link or a code, or one letter of a dense script.
 _WORD = (
@@ -43,11 +44,11 @@ class _Sample:
         guessed = self._choices.guessed.get(ours, {})
         return {path: tidy(cells.take(self.rows), names=True) for path, cells in guessed.items()}
 
-    def best(self, ours: str) -> pa.Array:
-        named = [
-            as_text(each.take(self.rows)) for each in self._choices.named.get(ours, {}).values()
-        ]
-        return pc.coalesce(*named, *self[ours].values(), pa.nulls(len(self.rows), pa.string()))
+    def best(self, ours: str, unless: Iterable[str] = ()) -> pa.Array:
+        named = self._choices.named.get(ours, {}).values()
+        found = [as_text(each.take(self.rows)) for each in named]
+        found += [cells for path, cells in self[ours].items() if path not in unless]
+        return pc.coalesce(*found, pa.nulls(len(self.rows), pa.string()))
 
 
 def judge_guesses(choices: Choices, options: ReadOptions) -> Fits:
@@ -55,20 +56,23 @@ def judge_guesses(choices: Choices, options: ReadOptions) -> Fits:
     sample = _Sample(choices)
     unfit = {
         "id": _unfit_ids(sample),
-        "source": _unfit_sources(sample["source"]),
+        "source": _unfit_sources(sample["source"], _share(sample.best("url"), TWEET_LINK) > 0.5),
+        "source_id": {*_where(sample["source_id"], _is_no_key, sample)} - {"source_id"},
+        "chat": _where(sample["chat"], _shares_its_numbers, sample),
         "text": _unfit_texts(sample["text"], not is_empty(sample.best("title"))),
-        "title": _where(sample["title"], lambda cells: _is_shared_title(cells, sample)),
+        "title": _where(sample["title"], _is_shared_title, sample),
         "time": _unfit_times(sample, options),
-        "url": _where(sample["url"], lambda cells: _leads_elsewhere(cells, sample.best("id"))),
+        "url": _where(sample["url"], _leads_elsewhere, sample.best("id")),
+        "reply_to": [*_where(sample["reply_to"], _names_no_post, sample), *_unfit_threads(sample)],
+        "repost_of": _where(sample["repost_of"], _names_no_post, sample),
+        "quote_of": _where(sample["quote_of"], _names_no_post, sample),
     }
-    for link in ("reply_to", "repost_of", "quote_of"):
-        unfit[link] = _where(sample[link], lambda cells: _names_no_post(cells, sample))
     fits = {(ours, path): True for ours, paths in choices.guessed.items() for path in paths}
     return fits | {(ours, path): False for ours, paths in unfit.items() for path in paths}
 
 
-def _where(candidates: Candidates, is_unfit: Callable[[pa.Array], bool]) -> Iterable[str]:
-    return [path for path, cells in candidates.items() if not is_empty(cells) and is_unfit(cells)]
+def _where(candidates: Candidates, holds: Callable[..., bool], *others: object) -> Iterable[str]:
+    return [path for path, it in candidates.items() if not is_empty(it) and holds(it, *others)]
 
 
 def _share(cells: pa.Array, pattern: str) -> float:
@@ -83,7 +87,7 @@ def _distinct(cells: pa.Array) -> int:
 def _unfit_ids(sample: _Sample) -> Iterator[str]:
     """Not the id of what comments are under, nor a row number where replies name another id."""
     candidates, texts = sample["id"], _distinct(sample.best("text"))
-    links = pc.coalesce(sample.best("reply_to"), sample.best("repost_of")).drop_null()
+    links = pc.coalesce(sample.best("reply_to", _THREADS), sample.best("repost_of")).drop_null()
     fit = {}
     for path, cells in candidates.items():
         shared = path != "id" and not cells.null_count and 2 * _distinct(cells) <= texts
@@ -95,13 +99,14 @@ def _unfit_ids(sample: _Sample) -> Iterator[str]:
         yield from itertools.takewhile(lambda path: not fit[path], fit)
 
 
-def _unfit_sources(candidates: Candidates) -> Iterator[str]:
+def _unfit_sources(candidates: Candidates, tweets: bool) -> Iterator[str]:
     fit = dict(candidates)
     handles = [_distinct(cells) for path, cells in fit.items() if path.endswith(_HANDLES)]
     for path, cells in candidates.items():
         app = path == "source" and (
             _share(cells, _APP) > 0.2
             or _share(cells, _PLATFORM) > 0.99
+            or (tweets and "author" in fit)
             or 2 * _distinct(cells) <= max(handles, default=-1)
         )
         if app or _share(cells, _CONTAINER) > 0.5:
@@ -114,6 +119,28 @@ def _unfit_sources(candidates: Candidates) -> Iterator[str]:
         for path, cells in fit.items()
         if _distinct(cells) == 1 and most > 1 and not cells.null_count
     )
+
+
+def _is_no_key(keys: pa.Array, sample: _Sample) -> bool:
+    """A key is needed beside names that are only shown, and must tell them apart."""
+    names = sample.best("source", ["source"])
+    return _share(names, r"\S \S") < 0.1 or _distinct(keys) < 0.9 * _distinct(names)
+
+
+def _shares_its_numbers(chats: pa.Array, sample: _Sample) -> bool:
+    ids = sample.best("id")
+    telegram = "message_id" in sample["id"] or _share(chats, r"^@|t\.me/|^-100") > 0.5
+    clashing = _distinct(joined(chats, ":", ids)) > _distinct(ids)
+    return _share(ids, r"^\d{1,8}$") < 0.9 or not (telegram or clashing)
+
+
+def _unfit_threads(sample: _Sample) -> Iterator[str]:
+    """A thread's column must name another post of the file, or the one that comments are under."""
+    ids, commented = sample.best("id"), {"post_id"} if "comment_id" in sample["id"] else set()
+    for path, cells in sample["reply_to"].items():
+        answers = pc.and_(pc.is_in(cells, ids), pc.not_equal(cells, ids))
+        if path in _THREADS and path not in commented and not mask(answers).any():
+            yield path
 
 
 def _unfit_texts(candidates: Candidates, titled: bool) -> Iterable[str]:

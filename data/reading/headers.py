@@ -8,17 +8,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..arrays import Ints
 from ..errors import InputError
-from .cells import mask, matches
-from .fields import Table
+from .cells import matches
+from .fields import Table, key
 
 _TOTAL = r"(?i)^\s*(grand )?(total|sum|summe|gesamt)s?:?\s*$"
 UNNAMED = "column"  # with its number, in a table that has no header
 # A date, a long number, a link or a sentence is not a column's name.
 _VALUE = re.compile(r"\d[-/.:]\d\d?[-/.:]\d|^\d{3,}$|https?://|(\S+ ){6}|[\u3000-\u9fff]{12}")
+_NAME = r"^(\d?|[^\d\n!?][^\n!?]{0,119})$"
+_OTHER_HEADER = "a second header, with other columns; save each table as a file of its own"
 HEADER_ROWS = 30  # how far down a header is looked for
 Known = Callable[[str], bool]  # whether a column's name is one that the reader looks for
 
@@ -48,7 +49,8 @@ def find_header(rows: Iterable[tuple[int, Sequence[str]]], known: Known) -> Head
     rows, best, widest = list(rows), None, 0
     for line, row in rows:
         names = [name.strip() for name in row]
-        header, width = Header(names, sum(map(known, set(names))), line), sum(map(bool, names))
+        header = Header(names, sum(map(known, set(names))), line)
+        width = sum(map(bool, names)) + (names[:2] == ["", "0"])  # as pandas writes a list
         # One familiar word in a row of data does not make it the header.
         plausible = header.known > 1 or width > widest or width == widest == 1
         better = best is None or (plausible and header.known > best.known)
@@ -60,7 +62,8 @@ def find_header(rows: Iterable[tuple[int, Sequence[str]]], known: Known) -> Head
     if best is None or best.known:
         return best or Header([], 0)
     ((width, count),) = Counter(len(row) for _, row in rows).most_common(1)
-    if any(map(_VALUE.search, best.names)):
+    numbers = [name.isdigit() for name in best.names if name]
+    if any(map(_VALUE.search, best.names)) or (any(numbers) and not all(numbers)):
         best = Header([f"{UNNAMED}{at + 1}" for at in range(width)], 0)
     return replace(best, regularity=count / len(rows) * (width > 1))
 
@@ -73,7 +76,7 @@ def refuse_twins(file: str, names: Sequence[str], known: Known) -> None:
 
 
 def table_under(
-    header: Header, columns: Sequence[pa.Array], lines: Ints
+    file: str, header: Header, columns: Sequence[pa.Array], lines: Ints, known: Known
 ) -> tuple[Table, Ints, dict[str, int]]:
     """The rows of data among rows of text, their lines, and a count of the rows of other kinds."""
     named: dict[str, pa.Array] = {}
@@ -82,10 +85,15 @@ def table_under(
     table = Table(len(lines), named)
     if len(columns) < 2:
         return table, lines, {}
-    repeated = np.ones(len(lines), bool)  # as in files that were joined
-    for name, column in named.items():
-        if name and repeated.any():
-            repeated &= mask(pc.is_in(column, pa.array([name, "\ufeff" + name, f'\ufeff"{name}"'])))
+    repeated, rows = np.zeros(len(lines), bool), np.arange(len(lines))
+    for column in columns:  # in files that were joined, a header comes again
+        rows = rows[matches(column.take(rows).fill_null(""), _NAME)]
+    for row, *cells in zip(rows, *(each.take(rows).to_pylist() for each in columns), strict=True):
+        names = [(cell or "").strip('\ufeff" ') for cell in cells]
+        repeated[row] = list(map(key, names)) == list(map(key, header.names))
+        shared = len({*names} & {*header.names} - {""})
+        if not repeated[row] and (shared > 1 or sum(map(known, {*names})) > max(2, len(names) / 2)):
+            raise InputError(f"{file}, line {lines[row]}: {_OTHER_HEADER}")
     total = matches(columns[0], _TOTAL)
     if total.any():
         worded = [matches(column.filter(total), r"\pL") for column in columns[1:]]

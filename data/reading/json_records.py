@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress, pairwise
+from itertools import compress, pairwise, zip_longest
 from typing import Any
 
 import msgspec
@@ -21,6 +21,7 @@ ANY = msgspec.json.Decoder()
 # As in X's archive: `window.YTD.tweets.part0 = [`.
 ASSIGNMENT = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:(?:var|let|const) )?([\w$.]+) *=(?=\s*[\[{])")
 _INDENTED = re.compile(rb"\s*(?:\[\s*?\n)?( *|\t*)\{\r?\n\1[ \t]+\"")
+PRINTED = re.compile(r"^(\[<\w+ |\w+\()\w+ ?=")
 _WORTH_A_TABLE = 1 << 19  # bytes
 _TYPES = {
     frozenset([bool]): pa.bool_(),
@@ -175,10 +176,22 @@ def _odd_record(record: bytes) -> dict[str, Any] | Broken:
 
 def nested(cell: str) -> Any:
     """The dictionary or list that a cell spells out, or None."""
+    if PRINTED.match(cell):
+        return _printed(cell)
     try:
         return parse(cell) if cell[:1] in "[{" else None
     except (ValueError, RecursionError):
         return None
+
+
+def _printed(cell: str) -> Any:
+    """R's `list(id = c("1", "2"))`, Tweepy's `[<Tweet id=1>]` or Telethon's `Peer(id=1)`."""
+    columns: dict[str, list[str | None]] = {}
+    for name, cells in _PRINTED_FIELD.findall(cell):
+        values = _STRING.findall(cells) or [cells]
+        columns.setdefault(name, []).extend(None if v == "None" else v.strip("'\"") for v in values)
+    rows = [dict(zip(columns, row, strict=True)) for row in zip_longest(*columns.values())]
+    return rows if cell.startswith(("list", "[")) else next(iter(rows), None)
 
 
 def parse(text: str) -> Any:
@@ -203,6 +216,7 @@ def parse(text: str) -> Any:
 
 _APART = "\ud800"  # no decoded text holds it
 _STRING = re.compile(r"""("[^"\\]*+(?:\\.[^"\\]*+)*+"|'[^'\\]*+(?:\\.[^'\\]*+)*+')""", re.DOTALL)
+_PRINTED_FIELD = re.compile(rf"\b(\w+) ?= ?(c\([^()]*+\)|(?:{_STRING.pattern[1:]}|[\w.-]++(?!\())")
 _UNLIKE_JSON = re.compile(
     r'["\x00-\x1f]|\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F]\w\w)'
     r"|(x[0-9a-f]{2}|U(?:000[0-9a-f]|0010)[0-9a-f]{4})|[^\ud800])"

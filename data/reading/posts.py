@@ -66,7 +66,7 @@ def check(files: Sequence[InputFile], options: ReadOptions) -> None:
 def check_options(options: ReadOptions) -> None:
     time_window(options)
     for layout in options.layouts:
-        for _, pattern, _ in (each for rule in layout.when for each in conditions(rule)):
+        for pattern in (layout.omit, *(it[1] for rule in layout.when for it in conditions(rule))):
             try:
                 matches(pa.array([""]), pattern or "")
             except pa.ArrowInvalid as error:

@@ -103,9 +103,9 @@ def _under_header(name: str, columns: Sequence[pa.Array], known: Known) -> tuple
     header = find_header(zip((top + 1).tolist(), rows, strict=True), known)
     refuse_twins(name, header.names, known)
     body = filled[filled >= header.end]
-    table, lines, others = table_under(header, [each.take(body) for each in columns], body + 1)
-    size = sum(column.nbytes for column in columns)
-    piece = Piece(name, "Excel", table, lines, size, skipped=others)
+    cells = [each.take(body) for each in columns]
+    table, lines, others = table_under(name, header, cells, body + 1, known)
+    piece = Piece(name, "Excel", table, lines, sum(each.nbytes for each in cells), skipped=others)
     return {key(each) for each in header.names if known(each)}, piece
 
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from ..arrays import Array, Bools
 from ..errors import InputError
+from ..formats.layout import CALENDAR
 from ..schema import TIME
 from .cells import as_text, is_empty, joined, mask, matches, replaced, tidy, without
 from .options import DateOrder, ReadOptions
@@ -18,11 +19,7 @@ from .options import DateOrder, ReadOptions
 _FIRST, _LAST = np.array(["0001-01-02", "9999-12-30"], "datetime64[us]").astype(np.int64)
 _NAIVE, _DURATION = pa.timestamp("us"), pa.duration("us")
 _TWITTER = "%a %b %d %H:%M:%S %z %Y"
-# Only abbreviations with one usual meaning: CST, IST and BST have several.
-_ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "eet": 2}
-_ZONE_HOURS |= {"eest": 3, "msk": 3, "wib": 7, "hkt": 8, "sgt": 8, "jst": 9, "kst": 9, "aest": 10}
-_ZONE_HOURS |= {"aedt": 11, "nzst": 12, "nzdt": 13, "est": -5, "edt": -4, "cdt": -5, "mst": -7}
-_ZONE_HOURS |= {"mdt": -6, "pst": -8, "pdt": -7}
+_ZONES = {name: offset for offset, names in CALENDAR["zones"].items() for name in names}
 VAGUE_ZONE = r"(?i) ([a-z]{2,3}t|[a-z. ]+ time)$"
 # What a page shows in place of a date: an age, a day with no year, or only the time of day.
 UNDATED = (
@@ -38,28 +35,6 @@ _PARTS = (
 )
 _COMPACT = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)[t _]?([0-2]\d)([0-5]\d)([0-5]\d)?(\D.*)?$"
 _DOTTED_DATE = r"^\d+\.\d+\.\d+\.?$|^\w+\.? \d\d\.\d\d$"
-_FILLER = re.compile(
-    r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\b(at|of|de|um|à|às|г)\b|(?<=\d)(st|nd|rd|th|er)\b"
-)
-# How each month's name begins in English, and in other languages of Europe and in Indonesian.
-_MONTHS = {
-    "jan": "jan|jän|ene|gen|янв", "feb": "feb|f[eé]v|фев", "mar": "m[aä]r|maa|mrt|мар",
-    "apr": "a[pbv]r|апр", "may": "ma[yig]|mei|ма[йя]", "jun": "jun|juin|giu|июн",
-    "jul": "jul|juil|lug|июл", "aug": "aug|ag[ou]|ao[uû]|авг", "sep": "se[pt]|сен",
-    "oct": "o[cktu]t|окт", "nov": "nov|ноя", "dec": "d[eé][czs]|dic|дек",
-}  # fmt: skip
-# A date's words and numbers, and how `strptime` reads them.
-_DATES = {
-    r"\d{4} \d\d? \d\d?": "%Y %m %d",
-    r"\d{4} \d\d": "%Y %m",
-    r"(19|20)\d{6}": "%Y%m%d",
-    r"\d{4} \d{3}": "%Y %j",
-    r"\d{4} w \d\d \d": "%G w %V %u",
-    r"\d{4} \D+ \d\d?": "%Y %b %d",
-    r"\d\d? \D+ \d+": "%d %b %Y",
-    r"\D+ \d\d? \d+": "%b %d %Y",
-    r"\d\d? \d\d? \d+": "%d %m %Y",
-}
 _DAY_ZERO = r"^\s*1899-12-3[01] "  # where Excel holds a time of day
 _FIRST_EPOCH = 10**8  # 1973
 _SPREADSHEET_DAYS = 20_000, 80_000  # 1954 to 2119, counted from the end of 1899
@@ -139,10 +114,8 @@ def _zone(name: str) -> str | None:
     """A zone as Arrow takes it, from an offset, an abbreviation or a name like Europe/Paris."""
     if offset := re.fullmatch(r"(?:[a-zA-Z]* ?)([-+]?)([01]?\d):?([0-5]\d)?", name):
         return f"{offset[1] or '+'}{offset[2]:0>2}:{offset[3] or '00'}"
-    if name.lower() in _ZONE_HOURS:
-        return f"{_ZONE_HOURS[name.lower()]:+03}:00"
     with contextlib.suppress(KeyError, ValueError, OSError):
-        return zoneinfo.ZoneInfo(name).key if "/" in name else None
+        return zoneinfo.ZoneInfo(name).key if "/" in name else _ZONES.get(name.lower())
     return None
 
 
@@ -258,12 +231,13 @@ def _clocks(parts: dict[str, pa.Array]) -> pa.Array:
 
 
 def _day(text: str, order: DateOrder | None) -> dt.datetime | None:
+    months, shapes = CALENDAR["months"], CALENDAR["dates"]
     words = [
-        next((month for month, begins in _MONTHS.items() if re.match(begins, word)), word)
-        for word in re.findall(r"[a-zà-ÿа-я]+|\d+", _FILLER.sub("", text))
+        next((month for month, begins in months.items() if re.match(begins, word)), word)
+        for word in re.findall(r"[a-zà-ÿа-я]+|\d+", re.sub(CALENDAR["filler"], "", text))
     ]
     spelled = " ".join(words)
-    form = next((form for shape, form in _DATES.items() if re.fullmatch(shape, spelled)), "")
+    form = next((form for shape, form in shapes.items() if re.fullmatch(shape, spelled)), "")
     if form.endswith("%Y") and len(words[-1]) == 2:
         form = form.replace("%Y", "%y")
     if form.startswith("%d %m"):

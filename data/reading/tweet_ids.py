@@ -1,7 +1,5 @@
 """What a tweet's id and link tell of its time and author, whatever the file's columns say."""
 
-from typing import Literal
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,6 +9,7 @@ from ..schema import TIME
 from .cells import is_empty, mask, matches, without
 
 TWEET_LINK = r"\b(?:twitter|x)\.com/(?P<handle>\w+)/status(?:es)?/(?P<id>\d+)"
+_POST_LINK = r"\b(?:twitter|x|tiktok)\.com/@?(?P<handle>[\w.]+)/(?:status\w*|video)/(?P<id>\d+)"
 # A tweet's id holds the millisecond at which it was made.
 SNOWFLAKE = r"^[1-8]\d{16,18}$|^9\d{16,17}$"
 _SNOWFLAKE_SHIFT, _SNOWFLAKE_EPOCH = 22, 1_288_834_974_657
@@ -36,17 +35,17 @@ def zone_apart(times: Floats, exact: Floats) -> Bools:
     return near & (np.abs(gap) <= _WIDEST_ZONE + ZONE_STEP)
 
 
-def from_tweet_links(links: pa.Array, part: Literal["handle", "id"]) -> pa.Array:
-    if not matches(links[:20], TWEET_LINK).any():
+def from_post_links(links: pa.Array, part: str, form: str = _POST_LINK) -> pa.Array:
+    if not matches(links[:20], form).any():
         return pa.nulls(len(links), pa.string())
-    found = pc.struct_field(pc.extract_regex(links, TWEET_LINK), part)
+    found = pc.struct_field(pc.extract_regex(links, form), part)
     return without(found, mask(pc.equal(found, "i")))
 
 
 def checked_times(times: pa.Array, ids: pa.Array, links: pa.Array) -> tuple[pa.Array, str]:
     """Times set right by the ids of tweets, and what was done to them, if anything."""
     # A retweet's link may be its original's, so the post's own id comes first.
-    linked = from_tweet_links(links, "id")
+    linked = from_post_links(links, "id", TWEET_LINK)
     exact = pc.coalesce(tweet_times(ids), tweet_times(linked))
     if is_empty(exact):
         return times, ""

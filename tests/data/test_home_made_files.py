@@ -302,3 +302,100 @@ def test_a_vendors_table(read, content):
 def test_a_pattern_that_arrow_cannot_run_is_named(read):
     with pytest.raises(InputError, match=r"layout 'own': '\(\?!a\)'"):
         read("text\na\n", layouts=(Layout("own", ("text=(?!a)",)),))
+
+
+TWEETS = ["1764942677406687233", "1764944439014367240"]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "[<ReferencedTweet id=7 type=quoted>, <ReferencedTweet id=5 type=replied_to>]",
+        "[<ReferencedTweet id=5 type='replied_to', <ReferencedTweet id=7 type='quoted']",
+        'list(type = c(""quoted"", ""replied_to""), id = c(""7"", ""5""))',
+    ],
+)
+def test_objects_that_a_script_printed_are_entered(read, cell):
+    result = read(two("id,referenced_tweets", "5,NULL", f'6,"{cell}"'))
+    assert (column(result, "reply_to"), column(result, "quote_of")) == ([None, "5"], [None, "7"])
+
+
+def test_each_chat_numbers_its_own_messages(read):
+    answer = '"MessageReplyHeader(reply_to_msg_id=5, reply_to_top_id=None)"'
+    result = read(two("channel,id,reply_to", "quay,5,", "port,5,") + f"port,6,{answer},It is not\n")
+    assert column(result, "id") == ["quay:5", "port:5", "port:6"]
+    assert column(result, "reply_to") == [None, None, "port:5"]
+    assert column(read(two("channel,id", "quay,1", "port,2")), "id") == ["1", "2"]
+
+
+def test_two_people_who_show_one_name_are_told_apart(read):
+    result = read(two("authorDisplayName,authorChannelId", "Ann Lee,UC1", "Ann Lee,UC2"))
+    assert column(result, "source_id") == ["UC1", "UC2"]
+    owners = read(two("author,user_id", "Ann Lee,7", "Bo Lee,7"))
+    assert column(owners, "source_id") == [None, None]
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second", "answered"),
+    [
+        ("id,thread_id", "5,5", "6,5", [None, "5"]),
+        ("id,conversation_id", "5,90", "6,90", [None, None]),
+        ("id,post_id", "1,81", "2,82", [None, None]),
+        ("comment_id,post_id,parent_id", "c1,p,", "c2,p,c1", ["p", "c1"]),
+    ],
+)
+def test_a_thread_stands_in_for_a_missing_parent(read, header, first, second, answered):
+    assert column(read(two(header, first, second)), "reply_to") == answered
+
+
+def test_a_posts_own_address_restores_its_id(read):
+    links = [f"https://x.com/ann/status/{each}" for each in TWEETS]
+    rows = f"1.76494E+18,Ann,{links[0]}", f"1.76494E+18,bo,{links[1]}"
+    own, reposted = column(read(two("id_str,from_user,status_url", *rows)), "id")
+    assert own == TWEETS[0] and reposted.startswith("1.76494E+18~")
+    assert column(read(two("url", *links)), "id") == TWEETS
+
+
+def test_a_reddit_permalink_gives_the_comments_id(read):
+    rows = "t3_s,/r/quay/comments/s/ferry/a1/", "t1_a1,/r/quay/comments/s/ferry/a2/"
+    assert column(read(two("parent_id,permalink", *rows)), "id") == ["t1_a1", "t1_a2"]
+
+
+def test_a_removed_text_is_no_claim(read):
+    assert read(f"text\n{TEXTS[0]}\n[deleted]\n[removed]\n").texts == TEXTS[:1]
+
+
+@pytest.mark.parametrize("start", [",0\n0,{}\n1,{}\n", "ann;{};3\nbo;{};4\n"])
+def test_a_short_first_post_is_not_taken_for_the_header(read, start):
+    texts = ["The ferry is aground", "It is at its berth"]
+    assert read(start.format(*texts)).texts == texts
+
+
+@pytest.mark.parametrize("second", ["text,user,date", "Author,Created At,Message"])
+def test_a_second_header_with_other_columns_is_refused(read, second):
+    first = two("user,date", "ann,2024-03-15", "bo,2024-03-16")
+    with pytest.raises(InputError, match="line 4: a second header"):
+        read(f"{first}{second}\n{TEXTS[0]},cy,2024-03-17\n")
+    assert read(f"{first}User,Date,Text\ncy,2024-03-17,Yes\n").texts == [*TEXTS, "Yes"]
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_an_array_of_texts_is_read(read, indent):
+    assert read(json.dumps(TEXTS, indent=indent)).texts == TEXTS
+    with pytest.raises(InputError, match="nor only texts"):
+        read(json.dumps([*TEXTS, 3], indent=indent))
+
+
+def test_crowdtangle_in_brazil(read):
+    result = read(
+        "User Name,Post Created,URL,Message\n"
+        "quay,2024-03-15 06:15:00 BRT,https://a.example/1,See b.example/x:=:https://a.example/ferry\n"
+    )
+    assert (column(result, "time"), result.texts) == (TIMES[:1], ["See https://a.example/ferry"])
+
+
+def test_a_layout_may_omit_words(read):
+    signed = Layout("signed", ("text",), {"text": "text"}, omit=r" -- \w+$")
+    assert read(f"text\n{TEXTS[0]} -- ann\n", layouts=(signed,)).texts == TEXTS[:1]
+    with pytest.raises(InputError, match="layout 'odd'"):
+        read("text\nYes\n", layouts=(Layout("odd", ("text",), omit="("),))
