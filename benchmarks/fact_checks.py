@@ -25,6 +25,9 @@ from truthsift.pipeline.checks.library import Embedder
 from truthsift.scoring.checks.index import Space, stored
 from truthsift.scoring.reader.reader import Reader
 
+# The first claim in another language adds to an index.
+POSTS = "text\nThe old bridge has collapsed\nEl alcalde huyó de la ciudad en un helicóptero"
+
 
 def accuracy(folder, scratch):
     checks = checkthat.checks(folder)
@@ -48,7 +51,7 @@ def accuracy(folder, scratch):
 def first_index(folder, scratch):
     """From an empty cache, with one post."""
     checkthat.checks(folder).write_csv(file := scratch / "checks.csv")
-    (scratch / "post.csv").write_text("text\nThe old bridge has collapsed\n")
+    (scratch / "post.csv").write_text(POSTS.rpartition("\n")[0])
     cost = fresh_run(scratch / "post.csv", "--fact-checks", file)
     print(f"{cost.seconds:.0f} seconds, {cost.cpu_seconds:.0f} of CPU, {cost.gigabytes:.2f} GB")
 
@@ -87,7 +90,7 @@ def speed(folder, scratch, posts, count=200_000):
         return process(TRUTHSIFT, "run", *flags, "--out", out, "--quiet")
 
     index_spliced(checkthat.checks(folder), int(count), file := scratch / "checks.csv")
-    (scratch / "post.csv").write_text("text\nThe old bridge has collapsed\n")
+    (scratch / "post.csv").write_text(POSTS, "utf-8")
     run(scratch / "post.csv", "--fact-checks", file)
     run(posts)
     plain, checked = run(posts), run(posts, "--fact-checks", file)

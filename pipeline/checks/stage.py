@@ -28,7 +28,7 @@ from .noted_posts import noted_posts
 from .rulings import with_rulings
 
 STAGE = "fact-checks"
-_BUDGETS = {"quick": 300, "normal": 1_500, "thorough": 100_000}  # claims that are looked up
+_BUDGETS = {"quick": 300, "normal": 1_250, "thorough": 100_000}  # claims that are looked up
 
 
 @dataclass
@@ -75,13 +75,14 @@ class FactChecker:
         rows = np.flatnonzero(self.usable[: len(checks)])
         if not (len(rows) and len(statements)):
             return []
-        checks = checks if len(rows) == len(checks) else checks.take(rows)
+        are_all = len(rows) == len(checks)
+        checks = checks if are_all else checks.take(rows)
         claims = IndexedTexts.of(statements, None, self.library.models)
         search = Search(claims, checks, self._embed_claims, self.embedder.recall)
         matches = match_claims(search, self.readings, budget, shipped_weights())
         if self.ask:
             matches = reconfirm(self.ask, matches, claims.claims, checks.claims)
-        return [replace(match, check=int(rows[match.check])) for match in matches]
+        return matches if are_all else [replace(m, check=int(rows[m.check])) for m in matches]
 
     def _embed_claims(self, space: Space, texts: pa.Array) -> Array:
         if space is Space.ENGLISH:

@@ -1,6 +1,7 @@
 """The few checks that each claim may match, found by words and by meaning, with their signals."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +19,7 @@ _SAMPLE = 5_000  # texts that show how common a run of letters is
 _ONE_WORD = 5.0  # a usual word's rarity, added to a text's so that one word cannot cover it
 _CLAIMS_AT_ONCE = 1_500
 _ANCHORS = 1_500  # English checks that both models embed, which shows how their spaces lie
-_SECOND_LOOKS, _MOST_SECOND_LOOKS = 5, 600  # for each claim, and for all that are searched at once
+_SECOND_LOOKS, _MOST_SECOND_LOOKS = 5, 200  # for each claim, and for all that are searched at once
 
 
 @dataclass(frozen=True)
@@ -99,10 +100,14 @@ class Search:
     def _letters(self, claim: Ints, check: Ints) -> Floats:
         texts, (ours, theirs) = _each_once((self.claims.claims, claim), (self.checks.titled, check))
         runs = WordSets.of_letters(texts)
-        samples = (side.titled[:: len(side) // _SAMPLE + 1] for side in (self.claims, self.checks))
-        weight = rarity(runs.terms, *map(WordSets.of_letters, samples)) ** 2
+        weight = rarity(runs.terms, *self._sampled_letters) ** 2
         length = np.sqrt(runs.matrix @ weight + 1)
         return (runs.matrix[ours] * runs.matrix[theirs]) @ weight / (length[ours] * length[theirs])
+
+    @cached_property
+    def _sampled_letters(self) -> list[WordSets]:
+        sides = self.claims, self.checks
+        return [WordSets.of_letters(side.titled[:: len(side) // _SAMPLE + 1]) for side in sides]
 
 
 def _each_once(*sides: tuple[pa.Array, Ints]) -> tuple[pa.Array, list[Ints]]:
