@@ -13,7 +13,7 @@ from .terminal import printable
 
 Change = dict[str, Any]
 _HEADINGS = {"flipped": "Flipped verdicts", "value": "Changed values", "new": "New rumours"}
-_COUNTED = ("new", "gone", "merged", "split", "flipped")
+_COUNTED = ("new", "gone", "merged", "split")
 
 
 def diff(
@@ -47,7 +47,7 @@ def _lines(changes: dict[str, list[Change]]) -> Iterator[str]:
     if not changes["news"]:
         yield "No news."
     counts = ", ".join(f"{len(changes[kind]):,} {kind}" for kind in _COUNTED)
-    yield f"\nAmong claims of every size: {counts}."
+    yield f"\nAmong claims of every size: {counts}, {len(changes['flipped']):,} with another verdict."
     yield f"Stretches of timelines that differ: {len(changes['values']):,}. --json lists them all."
 
 

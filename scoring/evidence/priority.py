@@ -49,12 +49,13 @@ _REASONS = {
     "new": ("new", 0.5),
     "growing": ("growing fast", 0.25),
     "thin": ("copied much but thinly sourced", 0.25),
-    "questioned": ("doubted or questioned", 0.1),
+    "questioned": ("doubted or questioned", 0.18),
     "hedged": ("reported with hedges", 0.25),
     "rivalled": ("other versions are going round", 0.5),
     "harmful": ("harmful if wrong", 0.5),
     "voices": ("asserted by many", np.log1p(10)),
 }
+_TELLING = 6  # Some replies question any news, so a doubt in a post of its own says more.
 _UNCHECKED = "not yet checked"
 
 
@@ -65,6 +66,7 @@ def priorities(signs: PrioritySigns) -> Floats:
 
 
 def priority_reasons(signs: PrioritySigns) -> pa.Array:
+    signs = signs._replace(questioned=np.maximum(signs.questioned, _TELLING * signs.doubted))
     phrases = [
         pc.if_else(getattr(signs, name) >= least, f"{words}, ", "")
         for name, (words, least) in _REASONS.items()
