@@ -13,6 +13,7 @@ from ...scoring.checks.confirming import OPPOSITE, RELATED, SAME
 from ...scoring.checks.matching import SHOWN, Match
 
 Row = dict[str, Any]
+SEEN_BEFORE = "the same claim"
 # Further from a claim's posts than this, a check is taken to be about another event. Checks follow
 # the posts, so more time is allowed after them.
 _BEFORE, _AFTER = timedelta(days=14), timedelta(days=30)
@@ -46,7 +47,7 @@ def in_time(match: Match, check: Row, span: ClaimPeriod | None) -> Match:
     distance = span.distance(check) if span and match.relation != RELATED else None
     if distance is None:
         return match
-    what = "the same claim" if match.relation == SAME else "the opposite claim"
+    what = SEEN_BEFORE if match.relation == SAME else "the opposite claim"
     return replace(match, relation=RELATED, why=f"{what}, but the check {distance}")
 
 

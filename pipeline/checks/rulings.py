@@ -4,10 +4,16 @@ from collections import defaultdict
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...data.checks.ratings import meanings_of
+from ..columns import whole
+from .matches import SEEN_BEFORE
 
 MatchRow = dict[str, Any]  # a row of `schema.FACT_CHECKS`
 _PROBABILITY = {"true": 0.95, "false": 0.05, "unverified": 0.5}  # a checker or a match can be wrong
 _RULED = ("verdict", "probability", "reason")
+_RECYCLED = 20  # times the odds of its priority, for a claim that was false in another event
 _LONGEST_RATING = 60  # characters quoted in a reason
 
 
@@ -16,13 +22,19 @@ def with_rulings(claims: pa.Table, matches: pa.Table) -> pa.Table:
     deciding: dict[str, list[MatchRow]] = defaultdict(list)
     for match in matches.filter(matches["implies"].is_valid()).to_pylist():
         deciding[match["claim_id"]].append(match)
-    changed = [*_RULED, *{"priority", "priority_reason"} & set(claims.column_names)]
+    changed = [*_RULED, "priority", "priority_reason"]
     columns = claims.select(["claim_id", "set_by_analyst", *changed]).to_pydict()
+    old = matches.filter(pc.starts_with(matches["why"], SEEN_BEFORE))
+    recycled = set(old["claim_id"].filter(pc.invert(meanings_of(whole(old["rating"])))).to_pylist())
     for row, claim_id in enumerate(columns["claim_id"]):
+        if claim_id in recycled and (priority := columns["priority"][row]):
+            columns["priority"][row] = _RECYCLED * priority / (1 + (_RECYCLED - 1) * priority)
+            columns["priority_reason"][row] = (
+                f"rated false at another time, {columns['priority_reason'][row]}"
+            )
         if claim_id in deciding and "verdict" not in (columns["set_by_analyst"][row] or ""):
             for name, value in _ruling(deciding[claim_id]).items():
-                if name in changed:
-                    columns[name][row] = value
+                columns[name][row] = value
     for name in _RULED:
         claims = claims.append_column(f"crowd_{name}", claims[name])
     for name in changed:

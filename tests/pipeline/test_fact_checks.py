@@ -135,6 +135,14 @@ def test_the_crowds_evidence_is_kept_apart(result, crowd):
     assert str(scores[0]) == str(scores[1])
 
 
+def test_an_old_hoax_moves_up_the_queue_and_a_ruled_claim_leaves_it(result, crowd):
+    with_checks, without = (each.claims.set_index("claim_id") for each in (result, crowd))
+    assert with_checks.priority["airport"] > 2 * without.priority["airport"]
+    assert with_checks.priority_reason["airport"].startswith("rated false at another time")
+    assert with_checks.priority["toll"] == without.priority["toll"]
+    assert with_checks.priority["crocodiles"] == 0
+
+
 def test_a_replay_knows_only_what_was_published(folder):
     assert ruled(checked_run(folder, as_of="2024-03-12T23:00")) == {}
     then = checked_run(folder, as_of="2024-03-14T09:00")
