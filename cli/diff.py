@@ -47,7 +47,8 @@ def _lines(changes: dict[str, list[Change]]) -> Iterator[str]:
     if not changes["news"]:
         yield "No news."
     counts = ", ".join(f"{len(changes[kind]):,} {kind}" for kind in _COUNTED)
-    yield f"\nAmong claims of every size: {counts}, {len(changes['flipped']):,} with another verdict."
+    counts += f", {len(changes['flipped']):,} with another verdict"
+    yield f"\nAmong claims of every size: {counts}."
     yield f"Stretches of timelines that differ: {len(changes['values']):,}. --json lists them all."
 
 
