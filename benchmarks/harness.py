@@ -1,6 +1,7 @@
 """What the benchmarks share: timing whole processes and calls, and printing a table."""
 
 import argparse
+import compileall
 import os
 import subprocess
 import sys
@@ -53,7 +54,12 @@ def fresh_run(posts, *flags, repeats=1, prefix=()):
 
 
 def compile_kernels():
-    """The first run after installing compiles, and is not to be timed."""
+    """The first run after installing compiles, and is not to be timed.
+
+    pip also writes the bytecode, which a checkout lacks under PYTHONDONTWRITEBYTECODE.
+    """
+    for marker in Path(__file__).parents[1].glob("*/py.typed"):
+        compileall.compile_dir(marker.parent, quiet=1)
     fresh_run(Path(__file__).parents[1] / "examples/demo/event.toml", *QUICK)
 
 

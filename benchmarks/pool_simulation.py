@@ -28,7 +28,7 @@ from scale import simulated
 
 from truthsift.deploy.packing import pack
 from truthsift.deploy.runner import Runner
-from truthsift.deploy.spill import OnDisk, Stored
+from truthsift.deploy.spill import Stored
 from truthsift.pipeline import flow
 from truthsift.pipeline.cache import open_cache
 from truthsift.pipeline.job import Job, event_of
@@ -48,12 +48,6 @@ class Measured(NamedTuple):
     size: int  # of what stays on its worker
     exchanged: int  # bytes that it writes to the shared disk or reads there
     opened: int  # files
-
-
-class InPlace(OnDisk):
-    """The replay pays for the shared disk, so nothing is written."""
-
-    of = staticmethod(lambda pieces, _folder: pieces)
 
 
 def size_of(value):
@@ -125,7 +119,7 @@ class Recorder(Runner):
         started = time.process_time()
         with (
             patch("dask.threaded.get", self.get),
-            patch.object(flow, "OnDisk", InPlace),
+            patch.object(flow.FiledPieces, "of", lambda pieces, *_: pieces),  # The replay pays.
             patch.object(flow, "_regrouped", regrouped),
             patch.object(slicing, "gather_batches", gathered),
         ):

@@ -41,6 +41,9 @@ _CONFIG = {
     # Near its limit a worker spills. Paused, it might wait for ever for memory that is in use.
     "distributed.worker.memory.pause": False,
     "distributed.worker.memory.terminate": False,
+    # The scheduler shares the client's process, and would measure itself fifty times a second.
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.admin.system-monitor.interval": "1s",
 }
 # Ctrl-C reaches local workers too, but it is for the client to close them.
 _IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
@@ -83,7 +86,8 @@ def connected(
     _check_report_path(settings.performance_report)
     with ExitStack() as stack:
         stack.enter_context(_exit_on_signals())
-        stack.enter_context(dask.config.set(_CONFIG))
+        profiling = {"distributed.worker.profile.enabled": bool(settings.performance_report)}
+        stack.enter_context(dask.config.set(_CONFIG | profiling))
         # A lost worker is routine here, and Dask logs it with tracebacks.
         stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
         cluster = supply = knob = None

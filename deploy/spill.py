@@ -3,6 +3,7 @@
 import resource
 import weakref
 from collections.abc import Iterator, MutableMapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -18,22 +19,13 @@ _NEVER_SPILLED = 2**18  # bytes
 _OPEN_FILES = 10_240  # as many as macOS allows
 
 
-@dataclass(frozen=True, eq=False)
-class OnDisk:
-    path: Path
-
-    @staticmethod
-    def of(value: Any, folder: Path) -> "OnDisk":
-        path = folder / uuid4().hex
-        try:
-            with path.open("wb") as file:
-                file.writelines(pack(value))
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, str(folder)) from None
-        return OnDisk(path)
-
-    def __call__(self) -> Any:
-        return unpack(mapped(self.path))
+@contextmanager
+def new_file(folder: Path) -> Iterator[Path]:
+    """A name to write under. A failure to write names the folder."""
+    try:
+        yield folder / uuid4().hex
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(folder)) from None
 
 
 @dataclass(eq=False)
@@ -41,10 +33,10 @@ class Stored:
     """A call gives the value, from memory or from its file."""
 
     value: Any
-    spilled: bool = False
+    path: Path | None = None
 
     def __call__(self) -> Any:
-        return self.value() if self.spilled else self.value
+        return unpack(mapped(self.path)) if self.path else self.value
 
 
 class Spill:
@@ -69,8 +61,10 @@ class Spill:
 
     def _spill(self, stored: Stored, folder: Path) -> None:
         _allow_open_files()
-        stored.value, stored.spilled = OnDisk.of(stored.value, folder), True
-        weakref.finalize(stored, stored.value.path.unlink, missing_ok=True)
+        with new_file(folder) as path, path.open("wb") as file:
+            file.writelines(pack(stored.value))
+        stored.path, stored.value = path, None
+        weakref.finalize(stored, path.unlink, missing_ok=True)
         del self._sizes[stored]
 
 

@@ -23,13 +23,14 @@ from ..data.arrays import Array, Ints
 from ..data.grouping import group_order
 from ..data.hashing import mix
 from ..deploy.runner import Graph, Runner, keys_of, task_name
-from ..deploy.spill import OnDisk
 from .columns import Columns, joined
+from .pieces import FiledPieces, Pieces
 
 ROW_BITS = 32  # a post's place is its slice's number, and then its row there
 _FAN_IN = 16
 _MOST_BUCKETS = 64
 _SLICES_PER_BUCKET = 8  # at most, so that a bucket fits in memory
+_SLICES_IN_MEMORY = 64  # with more, even threads exchange rows through files
 
 
 def each(function: Callable[..., Any], *arguments: Graph, **settings: Any) -> Bag:
@@ -108,17 +109,6 @@ def by_range(column: str, starts: Array) -> Route:
     return Route(column, len(starts) + 1, partial(_ranged, starts))
 
 
-class Pieces(NamedTuple):
-    """A table whose rows are in the order of their partitions."""
-
-    table: pa.Table
-    bounds: Ints
-
-    def piece(self, partition: int) -> pa.Table:
-        start, end = self.bounds[partition : partition + 2]
-        return self.table.slice(start, end - start)
-
-
 @dataclass(frozen=True)
 class Flow:
     """A run's layout. The data decides the slices; the buckets can change no answer."""
@@ -164,8 +154,9 @@ class Flow:
         """
         # Between processes, a file for each sender or a task for each piece moves no whole table.
         travels = route.size > 1 and not self.runner.one_process
-        folder = self.runner.scratch if travels and self.runner.shared_filesystem else None
-        sent = each(_Sender(partial(send, **settings), route, folder), *arguments)
+        is_filed = self.runner.shared_filesystem and (travels or self.slices > _SLICES_IN_MEMORY)
+        folder = self.runner.scratch if is_filed and route.size > 1 else None
+        sent = each(_Sender(partial(send, **settings), route, folder, travels), *arguments)
         keys = list(map(TaskRef, keys_of([sent])))
         wanted = [
             [key for at, key in enumerate(keys) if not reach or partition in reach[at]] or keys[:1]
@@ -189,7 +180,8 @@ class Flow:
 
 
 def bucket_count(slices: int, workers: int) -> int:
-    return min(slices, _MOST_BUCKETS, max(workers, -(-slices // _SLICES_PER_BUCKET)))
+    """As many for each worker, so that none waits while another does the last."""
+    return min(slices, _MOST_BUCKETS, workers * -(-slices // (workers * _SLICES_PER_BUCKET)))
 
 
 @dataclass(frozen=True)
@@ -197,12 +189,13 @@ class _Sender:
     send: Callable[..., pa.Table]
     route: Route
     folder: Path | None
+    travels: bool
 
     @property
     def __name__(self) -> str:
         return funcname(self.send)
 
-    def __call__(self, *arguments: Any) -> Pieces | OnDisk:
+    def __call__(self, *arguments: Any) -> Pieces | FiledPieces:
         table, route = self.send(*arguments), self.route
         if route.size == 1:
             return Pieces(table, np.array([0, len(table)]))
@@ -211,7 +204,7 @@ class _Sender:
         if (partition[1:] < partition[:-1]).any():
             table = table.take(group_order(partition, route.size))
         pieces = Pieces(table, bounds)
-        return OnDisk.of(pieces, self.folder) if self.folder else pieces
+        return FiledPieces.of(pieces, self.folder, self.travels) if self.folder else pieces
 
 
 def _bag(stage: str, calls: Sequence[tuple[Any, ...]], inputs: Sequence[Any]) -> Bag:
@@ -257,9 +250,8 @@ def _picked(partition: int, sent: list[Pieces]) -> list[pa.Table]:
     return [_detached(sent[0].piece(partition))]
 
 
-def _regrouped(partition: int, *sent: list[Pieces | OnDisk | pa.Table]) -> list[pa.Table]:
-    opened = (item() if isinstance(item, OnDisk) else item for (item,) in sent)
-    pieces = (item.piece(partition) if isinstance(item, Pieces) else item for item in opened)
+def _regrouped(partition: int, *sent: list[Pieces | FiledPieces | pa.Table]) -> list[pa.Table]:
+    pieces = (item if isinstance(item, pa.Table) else item.piece(partition) for (item,) in sent)
     return [_detached(joined(pieces))]
 
 

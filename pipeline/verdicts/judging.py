@@ -22,7 +22,7 @@ from ...models.tsc import SourceBlock
 from ...models.tsc_method import TSCMethod
 from ..analyst import CHECKED, Analyst
 from ..columns import Columns, rows_of
-from ..flow import bag_of, combined, each, once
+from ..flow import Flow, bag_of, combined, each, once
 from ..scored import Scored
 from .groups import groups_in_concert
 from .language import find_unheard, identify_languages
@@ -79,9 +79,12 @@ def judge(scored: Scored, analyst: Analyst, background: Background) -> Verdicts:
     return Verdicts(np.where(checked, known, found.probability), verdict, reason, checked, found)
 
 
-def _reliabilities(method: TSCMethod) -> Bag:
+def _reliabilities(flow: Flow, method: TSCMethod) -> Bag:
+    """Kept apart from the blocks, which can then go."""
     blocks = cast(HeldBlocks, method.blocks_)
-    return bag_of([once(join_reliabilities, *parts) for parts in blocks.parts()])
+    joined = bag_of([once(join_reliabilities, *parts) for parts in blocks.parts()])
+    (kept,) = flow.keep("rounds", joined)
+    return kept
 
 
 def join_reliabilities(*parts: SourceBlock) -> Floats:
@@ -125,7 +128,7 @@ def _corroborate(
         "superseded": rivalry.superseded | rivalry.outgrown,
         "toll_rose": rivalry.outgrown & ~rivalry.superseded,
     }
-    fitted = method.claim_scores_, _reliabilities(method), method.convergence_
+    fitted = method.claim_scores_, _reliabilities(flow, method), method.convergence_
     return Findings(heard, *fitted, rules, signals, prior, rivalry)
 
 
@@ -152,7 +155,7 @@ def _by_threshold(method: Method, scored: Scored) -> Findings:
     if type(method) is SRTD:
         method.fit(tsc_heard(scored, heard), partial(flow.runner.hold, "rounds"))
         probability, convergence = method.claim_scores_, method.convergence_
-        reliability = _reliabilities(method)
+        reliability = _reliabilities(flow, method)
     else:
         shape = scored.sources.count, len(scored.claims)
         pickled = share(cloudpickle.dumps(method))  # Workers may lack a plug-in, and must say so.

@@ -105,8 +105,8 @@ def test_a_result_that_is_soon_dropped_pushes_out_only_the_oldest(tmp_path):
     spill = Spill(tmp_path, 2_000_000)
     oldest, older = (spill.store(np.full(100_000, number)) for number in range(2))
     for number in range(5):
-        assert not spill.store(np.full(100_000, number)).spilled
-    assert oldest.spilled and not older.spilled and oldest().sum() == 0
+        assert not spill.store(np.full(100_000, number)).path
+    assert oldest.path and not older.path and oldest().sum() == 0
 
 
 def test_threads_need_no_distributed():

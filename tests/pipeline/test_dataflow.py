@@ -85,10 +85,12 @@ def test_files_in_order_give_what_shuffled_ones_do(
 
 
 def test_spilling_changes_no_answer(files, layout, assert_same, monkeypatch):
-    layout(400)
+    layout(400, 3)
     in_memory = run(files)
     monkeypatch.setattr("truthsift.deploy.runner.MEMORY_BUDGET", 0)
     monkeypatch.setattr("truthsift.deploy.spill._NEVER_SPILLED", 1000)
+    assert_same(run(files), in_memory)
+    monkeypatch.setattr("truthsift.pipeline.flow._SLICES_IN_MEMORY", 0)
     assert_same(run(files), in_memory)
 
 
