@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from time import perf_counter
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from dask.delayed import Delayed
 
@@ -32,6 +32,23 @@ class Held:
         return min(self.timings)
 
 
+class Partials(NamedTuple):
+    """What some blocks gave in a round."""
+
+    results: list[Any]  # one for each, or else their sum alone
+    seconds: list[float]
+
+    @staticmethod
+    def of(outcome: tuple[Any, Any, float]) -> "Partials":
+        return Partials([outcome[1]], [outcome[2]])
+
+    @staticmethod
+    def joined(add: bool, *some: "Partials") -> "Partials":
+        results = [result for each in some for result in each.results]
+        seconds = [seconds for each in some for seconds in each.seconds]
+        return Partials([sum(results)] if add else results, seconds)
+
+
 class Holder(Protocol):
     """What the rounds need of a `Runner`."""
 
@@ -41,8 +58,8 @@ class Holder(Protocol):
     @property
     def workers(self) -> int: ...
     def run_round(
-        self, stage: str, blocks: Sequence[Held], function: RoundFunction, shared: Any
-    ) -> list[tuple[Any, Any, float]]: ...
+        self, stage: str, blocks: Sequence[Held], function: RoundFunction, shared: Any, add: bool
+    ) -> tuple[Sequence[Any], Partials]: ...
     def split(self, stage: str, block: Any) -> Sequence[Any]: ...
     def as_delayed(self, block: Any) -> Delayed: ...
     def pace_rounds(self, stage: str, seconds: float) -> None: ...
@@ -81,6 +98,13 @@ class HeldBlocks:
         round, since a lagging block is replaced by its halves. `function` must leave its
         arguments as they were: a round that is lost with its worker is run again.
         """
+        return self._round(function, shared, add=False)
+
+    def total(self, function: RoundFunction, shared: Any) -> Any:
+        """A `step` whose partial results are added up on the workers, since each may be large."""
+        return sum(self._round(function, shared, add=True))
+
+    def _round(self, function: RoundFunction, shared: Any, add: bool) -> list[Any]:
         if not _alike(function, self._timed_function):
             self._forget_timings(function)
         if self._runner.control:
@@ -88,13 +112,13 @@ class HeldBlocks:
         self.rounds += 1
         started = perf_counter()
         name = f"{self._stage} {self.rounds}"
-        outcomes = self._runner.run_round(name, self._blocks, function, shared)
+        blocks, partials = self._runner.run_round(name, self._blocks, function, shared, add)
         self._round_timings.append(perf_counter() - started)
-        for held, (block, _, seconds) in zip(self._blocks, outcomes, strict=True):
+        for held, block, seconds in zip(self._blocks, blocks, partials.seconds, strict=True):
             held.block = block
             held.timings.append(seconds)
         self._runner.on_progress(self._stage, self.rounds, None)
-        return [result for _, result, _ in outcomes]
+        return partials.results
 
     def parts(self) -> list[list[Delayed]]:
         """For each block that was first held, the parts that it now consists of."""

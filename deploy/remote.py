@@ -15,18 +15,17 @@ from time import monotonic
 from typing import Any
 
 import cloudpickle
-import dask
 from dask.delayed import Delayed
 from distributed import Client, futures_of, wait
 
 from . import policy
-from .blocks import Held, HeldBlocks, RoundFunction, advance
+from .blocks import Held, HeldBlocks, Partials, RoundFunction, advance
 from .errors import FIX_ENVIRONMENT, ClusterError
 from .feed import Feed
 from .files import Files, FilesUnseen, Sighting, first_unseen, sighting
 from .knob import GlobalKnob
 from .policy import Limits, Scale
-from .runner import Graph, Progress, Runner, keys_of, rebuilt, share, task_name, tasks_of
+from .runner import Graph, Progress, Runner, after_round, keys_of, later, rebuilt, share, tasks_of
 from .survey import failed_imports
 from .watch import Watch, as_cluster_errors
 
@@ -100,8 +99,7 @@ class ClusterRunner(Runner):
 
     @as_cluster_errors()
     def keep(self, stage: str, graphs: Sequence[Graph]) -> list[Any]:
-        keys = keys_of(graphs)
-        wanted = self.client.get(tasks_of(graphs), keys, sync=False) if graphs else []
+        wanted = futures_of(kept := self._submit(graphs))
 
         def report() -> None:
             self.on_progress(stage, sum(future.done() for future in wanted), len(wanted))
@@ -114,33 +112,27 @@ class ClusterRunner(Runner):
             if future.status in ("error", "cancelled"):
                 future.result()
         self.on_progress(stage, len(wanted), len(wanted))
-        return rebuilt(graphs, dict(zip(keys, wanted, strict=True)))
+        return kept
 
     def hold(self, stage: str, blocks: Sequence[Delayed]) -> HeldBlocks:
         kept = self.keep(stage, blocks)
-        work = self.compute(stage, [_later(stage, attrgetter("work"), block) for block in kept])
+        work = self.compute(stage, [later(stage, attrgetter("work"), block) for block in kept])
         return HeldBlocks(self, stage, list(map(Held, kept, work, range(len(kept)))))
 
     @as_cluster_errors()
     def run_round(
-        self, stage: str, blocks: Sequence[Held], function: RoundFunction, shared: Any
-    ) -> list[tuple[Any, Any, float]]:
+        self, stage: str, blocks: Sequence[Held], function: RoundFunction, shared: Any, add: bool
+    ) -> tuple[Sequence[Any], Partials]:
         step, scores = share(function), share(shared)
-        outcomes = [_later(stage, advance, step, held.block, scores) for held in blocks]
-        picked = [
-            _later(f"{stage} results", itemgetter(part), outcome)
-            for part in (0, slice(1, None))
-            for outcome in outcomes
-        ]
-        kept = self.client.persist(picked, optimize_graph=False) if blocks else []
-        results = self._gather(kept[len(blocks) :])
-        return [(block, *result) for block, result in zip(kept, results, strict=False)]
+        outcomes = [later(stage, advance, step, held.block, scores) for held in blocks]
+        *after, partials = self._submit(after_round(stage, outcomes, add))
+        return after, self._gather([partials])[0]
 
     def split(self, stage: str, block: Delayed) -> Sequence[Delayed]:
         name = f"{stage} split"
-        (halves,) = self.keep(stage, [_later(name, methodcaller("split"), block)])
-        (count,) = self.compute(stage, [_later(name, len, halves)])
-        return self.keep(stage, [_later(name, itemgetter(at), halves) for at in range(count)])
+        (halves,) = self.keep(stage, [later(name, methodcaller("split"), block)])
+        (count,) = self.compute(stage, [later(name, len, halves)])
+        return self.keep(stage, [later(name, itemgetter(at), halves) for at in range(count)])
 
     def as_delayed(self, block: Delayed) -> Delayed:
         return block
@@ -203,6 +195,11 @@ class ClusterRunner(Runner):
         self.shared_filesystem = False
         self._say(f"A worker does not see {unseen}, so batches go through this machine.")
 
+    def _submit(self, graphs: Sequence[Graph]) -> list[Any]:
+        keys = keys_of(graphs)
+        futures = self.client.get(tasks_of(graphs), keys, sync=False) if graphs else []
+        return rebuilt(graphs, dict(zip(keys, futures, strict=True)))
+
     def _gather(self, kept: Sequence[Delayed]) -> list[Any]:
         return self._wait(partial(self.client.gather, [futures_of(task)[0] for task in kept]))
 
@@ -222,7 +219,3 @@ class ClusterRunner(Runner):
             self._watch.check()
             meanwhile()
         return call.result()
-
-
-def _later(stage: str, function: Callable[..., Any], *arguments: Delayed) -> Delayed:
-    return dask.delayed(function)(*arguments, dask_key_name=task_name(stage))

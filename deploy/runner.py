@@ -5,6 +5,7 @@ Graphs go straight to the scheduler: `dask.compute` would import `distributed` t
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from time import perf_counter
 from typing import Any, cast
@@ -13,12 +14,13 @@ from uuid import uuid4
 import dask.threaded
 from dask.bag import Bag
 from dask.delayed import Delayed
+from dask.highlevelgraph import HighLevelGraph
 from dask.system import CPU_COUNT
-from dask.task_spec import DataNode, Task
+from dask.task_spec import DataNode, Task, TaskRef
 from dask.typing import Key
 from dask.utils import ensure_dict
 
-from .blocks import Held, HeldBlocks, RoundFunction, advance
+from .blocks import Held, HeldBlocks, Partials, RoundFunction, advance
 from .files import Files
 from .fusing import fused
 from .spill import Results, Spill, Stored
@@ -26,6 +28,7 @@ from .spill import Results, Spill, Stored
 Progress = Callable[[str, int, int | None], None]
 Graph = Bag | Delayed
 MEMORY_BUDGET = 3 * 2**29  # bytes of results that threads keep before they spill
+_ADDED_AT_ONCE = 8
 
 
 def no_progress(stage: str, done: int, total: int | None) -> None:
@@ -47,6 +50,23 @@ def call_later(stage: str, function: Callable[..., Any], *arguments: Any) -> Del
     """A task named after `stage`. Unlike `dask.delayed`, it does not search its arguments."""
     name = task_name(stage)
     return Delayed(name, {name: Task(name, partial(function, *arguments))})
+
+
+def later(stage: str, function: Callable[..., Any], *arguments: Delayed) -> Delayed:
+    """A task named after `stage`, on the results of others."""
+    name, inputs = task_name(stage), cast(Any, arguments)
+    task = Task(name, function, *(TaskRef(argument.key) for argument in arguments))
+    return Delayed(name, HighLevelGraph.from_collections(name, {name: task}, inputs))
+
+
+def after_round(stage: str, outcomes: Sequence[Delayed], add: bool) -> list[Delayed]:
+    """Each of the next blocks, and then the `Partials` of them all."""
+    name, join = f"{stage} results", partial(Partials.joined, add)
+    partials = [later(name, Partials.of, outcome) for outcome in outcomes]
+    while len(partials) > _ADDED_AT_ONCE:
+        starts = range(0, len(partials), _ADDED_AT_ONCE)
+        partials = [later(name, join, *partials[at : at + _ADDED_AT_ONCE]) for at in starts]
+    return [*(later(name, itemgetter(0), each) for each in outcomes), later(name, join, *partials)]
 
 
 def keys_of(graphs: Sequence[Graph]) -> list[Key]:
@@ -143,12 +163,13 @@ class Runner:
         return HeldBlocks(self, stage, [Held(block, block.work, origin) for origin, block in made])
 
     def run_round(
-        self, stage: str, blocks: Sequence[Held], function: RoundFunction, shared: Any
-    ) -> list[tuple[Any, Any, float]]:
-        """For each block: the next one, its partial result and its seconds."""
-        tasks = [call_later(stage, advance, function, held.block, shared) for held in blocks]
-        graph = {task.key: task.dask[task.key] for task in tasks}
-        return list(dask.threaded.get(graph, list(graph), pool=self._executor))
+        self, stage: str, blocks: Sequence[Held], function: RoundFunction, shared: Any, add: bool
+    ) -> tuple[Sequence[Any], Partials]:
+        """The next blocks, and what they gave."""
+        outcomes = [call_later(stage, advance, function, held.block, shared) for held in blocks]
+        tasks = after_round(stage, outcomes, add)
+        *after, partials = dask.threaded.get(tasks_of(tasks), keys_of(tasks), pool=self._executor)
+        return after, partials
 
     def split(self, stage: str, block: Any) -> Sequence[Any]:
         return block.split()

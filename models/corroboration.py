@@ -117,8 +117,8 @@ class Corroboration(TSCMethod):
         known = np.broadcast_to(given.known, claims)
 
         def next_round(probability: Floats) -> Floats:
-            partials = blocks.step(_step, (decided(probability), float(self.prior_strength), scale))
-            support, confirmation, denial = np.sum(partials, axis=0).T / scale
+            totals = blocks.total(_step, (decided(probability), float(self.prior_strength), scale))
+            support, confirmation, denial = totals.T / scale
             self.signals_ = Signals(
                 support + given.sites,
                 np.where(given.rivalled, 0, confirmation),

@@ -45,7 +45,7 @@ class SRTD(TSCMethod):
         scale = fixed_point_scale(blocks)
 
         def next_round(truthfulness: Floats) -> Floats:
-            return expit(np.sum(blocks.step(_step, (truthfulness, scale)), axis=0) / scale)
+            return expit(blocks.total(_step, (truthfulness, scale)) / scale)
 
         self.claim_scores_, self.convergence_ = iterate(
             next_round, np.full(tsc.shape[1], 0.5), max_iter=self.max_iter, tol=self.tol

@@ -170,6 +170,9 @@ class Blocks(Protocol):
     def step(self, function: BlockFunction, shared: Any) -> list[Any]:
         """Replace each block by the function's first result, and give the second ones in order."""
 
+    def total(self, function: BlockFunction, shared: Any) -> Any:
+        """The same, but give the sum of the second ones."""
+
 
 Hold = Callable[[Sequence[Delayed]], Blocks]
 
@@ -183,6 +186,9 @@ class BlocksInMemory:
     def step(self, function: BlockFunction, shared: Any) -> list[Any]:
         self._blocks, partials = zip(*(function(b, shared) for b in self._blocks), strict=True)
         return list(partials)
+
+    def total(self, function: BlockFunction, shared: Any) -> Any:
+        return sum(self.step(function, shared))
 
 
 def source_blocks(tsc: dask.array.Array, prior: Prior) -> list[Delayed]:
@@ -205,7 +211,7 @@ def fixed_point_scale(blocks: Blocks) -> float:
 
     Partial sums are integers at this scale, so no cut into blocks can change an answer.
     """
-    return 2.0 ** (60 - sum(blocks.step(_work, None)).bit_length())
+    return 2.0 ** (60 - blocks.total(_work, None).bit_length())
 
 
 def _work(block: SourceBlock, _: None) -> tuple[SourceBlock, int]:

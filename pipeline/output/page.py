@@ -13,19 +13,20 @@ from ...deploy.runner import share
 from ...report.page import MOST_POST_IDS, render
 from ...scoring.text.content import content_sets
 from ...scoring.text.tokens import tokenize
-from ..flow import Flow, once, together
+from ..flow import Flow, once
 
 
 def write_page(
     flow: Flow, folder: Path, tables: Mapping[str, Delayed], record: Mapping[str, Any]
 ) -> None:
     tables = {**tables, "posts": share(_posts_on_claims(folder))}
-    (page,) = flow.compute("report", once(render_page, together(tables), share(record)))
+    task = once(render_page, share(record), list(tables), *tables.values())
+    (page,) = flow.compute("report", task)
     (folder / "report.html").write_bytes(page)
 
 
-def render_page(tables: Mapping[str, pa.Table], record: Mapping[str, Any]) -> bytes:
-    return render(tables, record, _terms_of).encode()
+def render_page(record: Mapping[str, Any], names: list[str], *tables: pa.Table) -> bytes:
+    return render(dict(zip(names, tables, strict=True)), record, _terms_of).encode()
 
 
 def _posts_on_claims(folder: Path) -> pa.Table:

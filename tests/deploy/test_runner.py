@@ -89,6 +89,12 @@ def test_blocks_carry_over_from_round_to_round(runner):
     assert held.step(add, 100) == [111, 225, 114]
 
 
+def test_many_blocks_results_are_added_up_or_listed_in_order(runner):
+    held = runner.hold("toy", [dask.delayed(Block)((value,)) for value in range(20)])
+    assert held.total(add, 1) == sum(range(1, 21))
+    assert held.step(add, 1) == list(range(2, 22))
+
+
 def test_threads_spill_what_does_not_fit_and_clear_it_away(tmp_path, monkeypatch):
     monkeypatch.setattr("truthsift.deploy.runner.MEMORY_BUDGET", 2_000_000)
     runner = Runner(2, scratch=tmp_path)
