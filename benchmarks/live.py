@@ -1,7 +1,7 @@
 """Following a live event: whether claims stay put, what an append costs, and a watch's memory.
 
 python benchmarks/live.py moves POSTS... [--effort quick]
-python benchmarks/live.py append [--size 5000000]
+python benchmarks/live.py append [--size 5000000] [--growing] [--inputs FOLDER]
 python benchmarks/live.py memory [--size 2000]
 
 `append` needs about 2 GB of disk for each million posts.
@@ -17,7 +17,8 @@ from itertools import islice
 from pathlib import Path
 
 import polars as pl
-from harness import TRUTHSIFT, header, process, row
+from harness import QUICK, TRUTHSIFT, compile_kernels, header, process, row
+from scale import simulated
 
 from truthsift.data.simulation import simulate
 from truthsift.pipeline import Event, Listener, load, run
@@ -41,39 +42,33 @@ def moves(options, scratch):
 
 
 def append(options, scratch):
-    """1% more posts, in a file of their own and at the end of the first file."""
+    """1% more posts, in a file of their own or at the end of the first file."""
 
     def cost(cache, out):
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        command = TRUTHSIFT, "run", feed, "--out", scratch / out, "--effort", "quick", "--quiet"
-        wall = process(*command, env=os.environ | {"TRUTHSIFT_CACHE": str(scratch / cache)})
-        return wall.seconds, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+        command = TRUTHSIFT, "run", feed, "--out", scratch / out, *QUICK, "--quiet"
+        return process(*command, env=os.environ | {"TRUTHSIFT_CACHE": str(scratch / cache)})
 
     size, feed = options.size or 5_000_000, scratch / "feed"
-    process(TRUTHSIFT, "simulate", "--posts", size + size // 100, "--out", scratch / "simulated")
+    posts = simulated(options.inputs or scratch, size, gzipped=False) / "posts.jsonl"
     feed.mkdir()
-    with (scratch / "simulated/posts.jsonl").open("rb") as lines:
-        with (feed / "first.jsonl").open("wb") as first:
-            first.writelines(islice(lines, size))
-        (feed / "more.jsonl").write_bytes(more := lines.read())
-    shutil.rmtree(scratch / "simulated")
-    cost("fresh cache", "fresh")
-    shutil.rmtree(scratch / "fresh cache")
+    with posts.open("rb") as lines, (feed / "first.jsonl").open("wb") as file:
+        file.writelines(islice(lines, size * 100 // 101))
+        more = lines.read()
+    compile_kernels()
+    first = cost("cache", "out")
+    with (feed / ("first.jsonl" if options.growing else "more.jsonl")).open("ab") as file:
+        file.write(more)
+    again = cost("cache", "out")
+    shutil.rmtree(scratch / "cache")
+    cost("cache", "fresh")
 
+    results = load(scratch / "out"), load(scratch / "fresh")
+    same = all(are_equal(results, table) for table in ("claims", "posts", "sources"))
+    shares = f"{again.seconds / first.seconds:.0%}", f"{again.cpu_seconds / first.cpu_seconds:.0%}"
     header("1% more posts", "Seconds", "Of the first run", "Of its CPU time", "Equals a fresh run")
-    (feed / "more.jsonl").unlink()
-    for name, file in ("A new file", "more.jsonl"), ("A growing file", "first.jsonl"):
-        first = cost("cache", "out")
-        with (feed / file).open("ab") as growing:
-            growing.write(more)
-        again = cost("cache", "out")
-        results = load(scratch / "out"), load(scratch / "fresh")
-        same = all(are_equal(results, table) for table in ("claims", "posts", "sources"))
-        shares = (f"{part / whole:.0%}" for part, whole in zip(again, first, strict=True))
-        row(name, f"{again[0]:.1f}", *shares, same)
-        (feed / "more.jsonl").unlink(missing_ok=True)
-        for folder in ("cache", "out"):
-            shutil.rmtree(scratch / folder)
+    row(
+        "A growing file" if options.growing else "A new file", f"{again.seconds:.1f}", *shares, same
+    )
 
 
 def are_equal(results, table):
@@ -106,6 +101,8 @@ if __name__ == "__main__":
     parser.add_argument("posts", nargs="*")
     parser.add_argument("--effort", default="quick")
     parser.add_argument("--size", type=int, help="Posts, or refreshes.")
+    parser.add_argument("--growing", action="store_true", help="Append to the file itself.")
+    parser.add_argument("--inputs", type=Path, help="A folder in which scale.py keeps its posts.")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         tables[options.table](options, Path(folder))

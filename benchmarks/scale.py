@@ -3,7 +3,7 @@
     python benchmarks/scale.py [--only PART...] [--inputs FOLDER [--prepare]]
 
 All posts are simulated, and runs are `--effort quick` with an empty cache. `--inputs` keeps the
-posts for the next call, and `--prepare` only writes them. The part `largest` needs 40 GB of disk.
+posts for the next call, and `--prepare` only writes them. The part `largest` needs 55 GB of disk.
 pool_simulation.py gives the figures for 10 and 100 workers.
 """
 
