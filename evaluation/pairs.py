@@ -75,4 +75,4 @@ def pair_attitudes(pairs: pl.DataFrame, event: Event) -> Floats:
     finally:
         runner.close()
     linear = np.where(scores.foreign[:, None] > FOREIGN, np.nan, chances[:, [SUPPORT, DENY]])
-    return attitudes(relation, setting, linear)
+    return attitudes(relation, setting, readings.skim(np.column_stack([text, claims])), linear)

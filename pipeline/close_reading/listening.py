@@ -14,7 +14,7 @@ from ...data.hashing import mix
 from ...deploy.runner import share
 from ...scoring.classifiers.language import FOREIGN
 from ...scoring.close_reading.budget import costs, highest, turn_in_group
-from ...scoring.close_reading.relations import Links, find_corrections, find_rivals, group_stories
+from ...scoring.close_reading.relations import Links, find_rivals, group_stories, hear_corrections
 from ...scoring.close_reading.stances import attitudes
 from ...scoring.reader.questions import Relation, Setting
 from ...scoring.reader.reader import Reader
@@ -64,7 +64,6 @@ class CloseReading:
     story: Ints  # the claim that heads each claim's story
     rivals: Links  # of two claims
     corrections: Links  # of a text's hash, and a claim other than its own that it denies
-    texts: Hashes  # all that were read; any correction by one of them is in `corrections`
     sentences: pa.Array | None = None  # a language model's wording of each claim
 
     @staticmethod
@@ -72,7 +71,7 @@ class CloseReading:
         numbers, hashes = np.empty(0, np.int64), np.empty(0, np.uint64)
         rivals, corrections = (Links(first, numbers, np.empty(0)) for first in (numbers, hashes))
         unread = np.zeros(claims, np.bool_)
-        return CloseReading(unread, np.arange(claims), rivals, corrections, hashes)
+        return CloseReading(unread, np.arange(claims), rivals, corrections)
 
 
 def listen(
@@ -128,7 +127,7 @@ def propose_questions(
     reader: Reader,
     most: int,
 ) -> pa.Table:
-    """The texts that were read already, then the likeliest denials of each claim in turn."""
+    """The texts already read, then each claim's likeliest denials and questions in turn."""
     (size, read_before), columns, claim = known, Columns(posts), Columns(assigned).claim
     (key, setting), linear = question_keys(posts, assigned), Columns(stances)
     rows = np.flatnonzero((lookup(size, claim, 0) > 0) & (columns.reposted < 0))
@@ -142,7 +141,7 @@ def propose_questions(
     pieces = reader.pieces(texts := plain(whole(records["text"].take(rows))))
     skim = reader.skim(pieces)
     english = np.where(columns.foreign[rows] > FOREIGN, np.nan, 1)
-    doubt = np.fmax(skim, english * linear.denial[rows])
+    doubt = np.fmax(skim.denies, english * linear.denial[rows]) + skim.asks / 2
     doubt *= np.where(setting[rows] == Setting.THREAD, 0.5, 1)
     return table_of(
         _QUESTIONS,
@@ -154,7 +153,7 @@ def propose_questions(
         linear=np.nan_to_num(english * linear.attitude[rows]),
         support=english * linear.support[rows],
         denial=english * linear.denial[rows],
-        skim=skim,
+        skim=skim.denies,
         cost=costs(pieces),
         priority=np.where(free, np.inf, _in_turns(claim[rows], doubt, size)),
     )
@@ -183,7 +182,9 @@ def _shortened(questions: pa.Table, most: int) -> pa.Table:
 
 def _hear(desk: Desk, asked: Columns, rows: Ints, statement: Ints) -> Heard:
     relation = desk.readings.compare(rows, statement[asked.claim], asked.setting).relation
-    said = attitudes(relation, asked.setting, np.column_stack([asked.support, asked.denial]))
+    linear = np.column_stack([asked.support, asked.denial])
+    skimmed = desk.readings.skim(np.column_stack([rows, statement[asked.claim]]))
+    said = attitudes(relation, asked.setting, skimmed, linear)
     said[rows == statement[asked.claim]] = 1
     # Under a post that denies the claim, "that is a lie" may mean either. The linear models know
     # the post that a reply answers, and the reader does not.
@@ -204,12 +205,11 @@ def _relate(desk: Desk, asked: Columns, rows: Ints, statement: Ints, size: Ints)
     story[read] = read[best_in_group(group, size[read], group.max() + 1)[group, 0]]
 
     first, second, chance = find_rivals(readings, statement[read], group)
-    text, corrected, strength = find_corrections(readings, rows[alone], statement[read])
+    text, corrected, strength = hear_corrections(readings, rows[alone], statement[read])
     other = read[corrected] != asked.claim[alone[text]]
     return CloseReading(
         statement >= 0,
         story,
         Links(read[first], read[second], chance),
         Links(asked.text_hash[alone[text[other]]], read[corrected[other]], strength[other]),
-        asked.text_hash,
     )

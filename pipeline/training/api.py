@@ -15,15 +15,15 @@ from ...scoring.classifiers.text_models import TextModels
 from ...scoring.classifiers.training import fit_text_models
 from ...scoring.reader.examples import Example
 from ...scoring.reader.reader import FILES, SHIPPED
+from ...scoring.reader.skimmer import Skimmer
 from ...scoring.reader.vocabulary import Vocabulary
 from .examples import LABELS, read_examples, read_pairs
 from .quick_models import without
-from .scenes import hard_scenes, paired_scenes, public_scenes, with_rehearsal, written_scenes
+from .scenes import paired_scenes, public_scenes, with_rehearsal, written_scenes
 
 _EPOCHS = 3
 _ADAPTING_PACE = 0.3  # gentle, so that a few labels adjust the shipped reader and do not undo it
-_FINISHING_PACE = 0.6
-_RESTATED = 900
+_RESTATED = 1_700
 
 
 def train_to_folder(
@@ -49,7 +49,7 @@ def train_reader(
     """Fine-tune the shipped reader or, with `data`, the pretrained model. Counts the texts."""
     if not (find_spec("torch") and find_spec("onnx")):
         raise InputError("training the reader needs PyTorch: pip install '.[train]' in the clone")
-    from ...scoring.reader.training import fitting, pretrained, restating, storage
+    from ...scoring.reader.training import fitting, pretrained, restating, skimming, storage
 
     own = paired_scenes(without(read_pairs(data, labelled), leave_out))
     if not own:
@@ -66,16 +66,15 @@ def train_reader(
     else:
         networks = pretrained.pretrained_networks(seed=0)
         real = [e for e in public_scenes(data) if e.event not in leave_out] + own
-        examples, hard = written + real, hard_scenes()
+        examples = written + real + restating.restated(written + real, _RESTATED)
         fit(examples, fitting.Schedule(_EPOCHS))
-        fit(with_rehearsal(hard, real), fitting.Schedule(1, _FINISHING_PACE))
-        hard += restating.restated(hard + real, _RESTATED)
-        fit(with_rehearsal(hard, examples), fitting.Schedule(_EPOCHS, comparer_only=True))
+    skimmer = skimming.fit_skimmer(vocabulary, examples, None if data else Skimmer.load(SHIPPED))
     try:
         out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=out) as draft:
             vocabulary.save(Path(draft))
-            storage.save_networks(networks, vocabulary, Path(draft))
+            skimmer.save(Path(draft))
+            storage.save_networks(networks, Path(draft))
             for name in FILES:
                 shutil.move(Path(draft, name), out / name)
     except OSError as error:

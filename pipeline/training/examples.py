@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -84,6 +85,12 @@ def stance_examples(folder: Path) -> pa.Table:
     return _examples(_with_texts(labels, posts), folder / "stance.csv")
 
 
+def scene_lines() -> list[dict[str, Any]]:
+    """The made-up scenes. The hard ones have lifelike replies, and posts that differ in a word."""
+    files = ASSETS / "model-scenes.csv", ASSETS / "model-hard-scenes.csv"
+    return [row for file in files for row in columns_of(file, "scene", "role", "text").to_pylist()]
+
+
 def columns_of(path: Path, *names: str) -> pa.Table:
     return read_table(path, [Column(name) for name in names])
 
@@ -121,13 +128,13 @@ def _grouped(posts: pa.Table) -> pa.Table:
 
 def _scenes() -> pa.Table:
     """The English scenes, in each of which the claim comes first."""
-    path, rows, claim = ASSETS / "model-scenes.csv", [], None
-    for row in columns_of(path, "scene", "role", "text").to_pylist():
-        if row["scene"].startswith("en-"):
+    rows, claim = [], None
+    for row in scene_lines():
+        if "en" in row["scene"].split("-"):
             claim = row["text"] if row["role"] == "claim" else claim
             labels = zip(("stance", "checkable", "correction"), _ROLES[row["role"]], strict=True)
             rows.append(row | dict(labels) | {"event": _WRITTEN, "claim": claim, "parent": claim})
-    return _examples(pa.Table.from_pylist(rows), path, _SCENE_WEIGHT)
+    return _examples(pa.Table.from_pylist(rows), _WRITTEN, _SCENE_WEIGHT)
 
 
 def _rumours(folder: Path) -> pa.Table:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from ...scoring.classifiers.text_models import ASSETS
 from ...scoring.reader.examples import Example
 from ...scoring.reader.questions import Setting
-from .examples import columns_of, public_posts
+from .examples import columns_of, public_posts, scene_lines
 
 # What each role in a made-up scene says of the scene's claim, or which other claim it states.
 _ROLES: dict[str, dict[str, Any]] = {
@@ -26,13 +26,9 @@ _ROLES: dict[str, dict[str, Any]] = {
     "reply asks": {"stance": "query", "setting": Setting.REPLY, "checkable": False},
     "reply": {"stance": "comment", "setting": Setting.REPLY, "checkable": False},
 }
+_SORTING = "event", "claim", "stance", "story", "question"
 _LARGE_SCENE = 150
 _OF_ONE_RUMOUR = 400  # posts of each stance, since one rumour is most of Qazvinian's set
-
-
-def hard_scenes() -> list[Example]:
-    """Lifelike replies, headlines, mixed languages, and posts that differ in a single word."""
-    return written_scenes("model-hard-scenes.csv")
 
 
 def with_rehearsal(new: list[Example], known: list[Example]) -> list[Example]:
@@ -49,37 +45,39 @@ def with_rehearsal(new: list[Example], known: list[Example]) -> list[Example]:
     return new + rehearsed
 
 
-def written_scenes(file: str = "model-scenes.csv") -> list[Example]:
-    rows = columns_of(ASSETS / file, "scene", "role", "text").to_pylist()
-    return [
+def written_scenes() -> list[Example]:
+    """The made-up texts: scenes around one claim each, and whole events sorted into claims."""
+    scenes = [
         Example(
             row["text"], row["scene"], row["scene"], "main", None, "story", "question"
         )._replace(**_ROLES[row["role"]])
-        for row in rows
+        for row in scene_lines()
     ]
+    events = columns_of(ASSETS / "model-events.csv", "text", *_SORTING).to_pylist()
+    return scenes + [_sorted_post(row["text"], row) for row in events]
+
+
+def _sorted_post(text: str, row: dict[str, Any]) -> Example:
+    return Example(
+        text,
+        row["event"],
+        row["event"],
+        row["claim"],
+        row["stance"] or "comment",
+        row["story"],
+        row["question"],
+        tuple((row.get("also") or "").split()),
+        states=row["stance"] in ("support", "deny"),
+        checkable=None if row["stance"] in ("query", "comment") else row["claim"] is not None,
+    )
 
 
 def public_scenes(data: Path) -> list[Example]:
     """The public posts that were sorted into claims, and the pairs that only the reader learns."""
     posts = public_posts(data)
     text_of = dict(zip(posts["id"].to_pylist(), posts["text"].to_pylist(), strict=True))
-    names = "event", "post_id", "claim", "stance", "story", "question", "also"
-    grouped = [
-        Example(
-            text_of[row["post_id"]],
-            row["event"],
-            row["event"],
-            row["claim"],
-            row["stance"] or "comment",
-            row["story"],
-            row["question"],
-            tuple((row["also"] or "").split()),
-            states=row["stance"] in ("support", "deny"),
-            checkable=None if row["stance"] in ("query", "comment") else row["claim"] is not None,
-        )
-        for row in columns_of(ASSETS / "model-grouped.csv", *names).to_pylist()
-        if row["post_id"] in text_of
-    ]
+    rows = columns_of(ASSETS / "model-grouped.csv", "post_id", "also", *_SORTING).to_pylist()
+    grouped = [_sorted_post(text_of[r["post_id"]], r) for r in rows if r["post_id"] in text_of]
     pairs = columns_of(data / "qazvinian/pairs.csv.gz", "claim", "text", "stance").to_pylist()
     kinds: dict[tuple[str, str], dict[str, dict[str, Any]]] = {}
     for row in pairs:

@@ -51,7 +51,7 @@ def find_rivals(readings: Readings, statements: Ints, story: Ints) -> Links:
     return _likely(Links(first[once], second[once], clash))
 
 
-def find_corrections(readings: Readings, texts: Ints, statements: Ints) -> Links:
+def hear_corrections(readings: Readings, texts: Ints, statements: Ints) -> Links:
     """Each text that denies something, with the one claim that it most clearly denies, if any."""
     encodings = readings.encodings
     denials = np.flatnonzero(encodings.denial[texts] >= _LIKELY)

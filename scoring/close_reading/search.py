@@ -37,7 +37,7 @@ def tracked_sentences(
 ) -> Ints:
     """The sentence that each text is about, or -1. The texts of a claim go together."""
     tokens = tokenize(pa.array([*(readings.texts[row] for row in texts), *sentences]))
-    content, _ = content_sets(tokens, np.zeros(len(tokens.words), np.bool_))
+    content, _ = content_sets(tokens)
     covers = tracked_claims(content, len(sentences))[: len(texts)]
     group = np.where(claim >= 0, len(texts) + claim, np.arange(len(texts)))
     chosen, best = np.full(len(texts), -1), np.full(len(texts), 0.5)

@@ -4,22 +4,21 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, softmax
 
-from ...data.arrays import Floats, Ints
+from ...data.arrays import Ints
 from ...data.errors import InputError
 from .encodings import Encodings
 from .questions import Answers, Relation
+from .skimmer import SKIM_FILE, Skimmed, Skimmer
 from .vocabulary import PIECES_FILE, WORDS_FILE, Vocabulary
 
-FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "assets"
-ENCODER_FILE, COMPARER_FILE, SKIM_FILE = "encoder.onnx", "comparer.onnx", "skim.npz"
+ENCODER_FILE, COMPARER_FILE = "encoder.onnx", "comparer.onnx"
 FILES = (ENCODER_FILE, COMPARER_FILE, SKIM_FILE, PIECES_FILE, WORDS_FILE)
 COMPARER_INPUTS = (
     *(f"{side}_{part}" for side in ("text", "claim") for part in ("numbers", "pieces", "gist")),
@@ -56,12 +55,8 @@ class Reader:
     def pieces(self, texts: Sequence[str]) -> list[list[int]]:
         return self._loaded.vocabulary.pieces(texts)
 
-    def skim(self, pieces: Sequence[Sequence[int]]) -> Floats:
-        """A rough probability that each text denies something, found without reading it."""
-        text = np.repeat(np.arange(len(pieces)), list(map(len, pieces)))
-        odds = self._loaded.skim_odds[np.fromiter(chain.from_iterable(pieces), np.int64)]
-        total = np.bincount(text, odds, len(pieces))
-        return total / (1 + total)
+    def skim(self, pieces: Sequence[Sequence[int]]) -> Skimmed:
+        return self._loaded.skimmer(pieces)
 
     def encode(self, texts: Sequence[str]) -> Encodings:
         """Read texts singly: 8-bit arithmetic scales by the batch, so others would change it."""
@@ -105,7 +100,7 @@ class _Loaded:
     vocabulary: Vocabulary
     encoder: Any
     comparer: Any
-    skim_odds: Floats
+    skimmer: Skimmer
 
 
 @lru_cache(maxsize=2)
@@ -116,14 +111,13 @@ def _load(folder: Path, fingerprint: str) -> _Loaded:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # Dask spreads the work
     try:
-        with np.load(folder / SKIM_FILE) as skim:
-            version, logits = skim["format_version"].item(), skim["logits"]
-        if version == FORMAT_VERSION:
-            encoder, comparer = (
-                onnxruntime.InferenceSession(folder / name, options, ["CPUExecutionProvider"])
-                for name in (ENCODER_FILE, COMPARER_FILE)
-            )
-            return _Loaded(Vocabulary.load(folder), encoder, comparer, np.exp(logits, dtype=float))
+        skimmer = Skimmer.load(folder)
+        encoder, comparer = (
+            onnxruntime.InferenceSession(folder / name, options, ["CPUExecutionProvider"])
+            for name in (ENCODER_FILE, COMPARER_FILE)
+        )
+        return _Loaded(Vocabulary.load(folder), encoder, comparer, skimmer)
+    except InputError:
+        raise
     except Exception as error:  # ONNX Runtime's errors share no other class
         raise InputError(f"{folder}: not a reader from `truthsift train` ({error})") from error
-    raise InputError(f"{folder}: a reader of format {version}; upgrade truthsift to use it")

@@ -87,6 +87,10 @@ class Readings:
         found = self._answers[positions(keys, self._asked)].astype(np.float64)
         return Answers(found[:, : len(Relation)], found[:, len(Relation) : -1], found[:, -1])
 
+    def skim(self, rows: Ints) -> Floats:
+        """The skimmer's probability that each text denies something."""
+        return self.reader.skim(self.reader.pieces(self.texts)).denies[rows]
+
     def lots(self, rows: Ints) -> Floats:
         """A random number for each text, the same in every run."""
         return (self.keys[rows] >> np.uint64(11)).astype(np.float64)

@@ -22,15 +22,23 @@ _NOISE = {
     r"^\s*回复@[^:：]{1,30}[:：]|//\s*@.*": "",  # the same on Weibo, where reposts trail the text
     r"[#@_]": " ",
 }
+# A link's address often spells out its headline, which a bare "wow" before it leaves unsaid.
+_HEADLINE_IN_LINK = r"https?://[^\s/]+/(?:\S*/)?(?P<headline>[a-z]+(?:-[a-z0-9]{1,15}){2,})"
+_BRIEF = 40  # characters
 
 
 def plain(texts: Sequence[str] | pa.Array) -> list[str]:
     """The texts as the reader sees them: in lower case, without links, addressees or tag signs."""
     column = pc.utf8_slice_codeunits(pa.array(texts, pa.large_string()), 0, _MAX_CHARACTERS)
     column = pc.utf8_lower(column)
+    headline = pc.struct_field(pc.extract_regex(column, _HEADLINE_IN_LINK), "headline")
     for pattern, replacement in _NOISE.items():
         column = pc.replace_substring_regex(column, pattern, replacement)
-    return pc.utf8_trim_whitespace(pc.replace_substring_regex(column, r"\s+", " ")).to_pylist()
+    column = pc.utf8_trim_whitespace(pc.replace_substring_regex(column, r"\s+", " "))
+    return [
+        f"{text} {linked.replace('-', ' ')}".lstrip() if linked and len(text) < _BRIEF else text
+        for text, linked in zip(column.to_pylist(), headline.to_pylist(), strict=True)
+    ]
 
 
 @dataclass(frozen=True, eq=False)

@@ -68,7 +68,7 @@ def test_it_tells_claims_from_chatter_and_skims_for_denials():
     reader = Reader()
     texts = plain([CLAIM, "Praying for everyone tonight, stay safe", "total hoax, debunked"])
     assert (reader.encode(texts[:2]).checkable > 0.5).tolist() == [True, False]
-    assert (reader.skim(reader.pieces(texts)) > 0.5).tolist() == [False, False, True]
+    assert (reader.skim(reader.pieces(texts)).denies > 0.5).tolist() == [False, False, True]
 
 
 def test_answers_depend_on_no_other_text_and_are_asked_once():
@@ -101,6 +101,16 @@ def test_a_pair_gets_the_same_digits_alone_and_among_others(seed):
 def test_case_links_and_addressees_are_not_read():
     spellings = ["RT @a_b: @c Dam BURSTS #Orlen https://t.co/x", "dam bursts orlen"]
     assert plain(spellings) == ["dam bursts orlen"] * 2
+
+
+def test_a_brief_post_is_read_with_the_headline_in_its_link():
+    link = "https://the-orlen-daily.example/2031/dam-bursts-in-orlen.html?ref=1"
+    assert plain([f"Wow {link}", link, f"{CLAIM} {link}", "Wow https://a-b-c.example/x"]) == [
+        "wow dam bursts in orlen",
+        "dam bursts in orlen",
+        CLAIM.lower(),
+        "wow",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -140,7 +150,7 @@ def test_a_folder_without_a_reader_uses_the_shipped_one_and_a_damaged_one_is_nam
     (tmp_path / COMPARER_FILE).write_text("cut off")
     with pytest.raises(InputError, match="not a reader"):
         Reader.of(tmp_path).encode(["a"])
-    np.savez(tmp_path / SKIM_FILE, format_version=99, logits=[])
+    np.savez(tmp_path / SKIM_FILE, format_version=99, weights=[])
     with pytest.raises(InputError, match="format 99"):
         Reader.of(tmp_path).encode(["a"])
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ....data.arrays import Floats, Ints
 from ..examples import Example, relation, same_story
-from ..questions import Relation
+from ..questions import Relation, Setting
 
 UNKNOWN = -1
 _BATCH = 56  # texts
@@ -21,9 +21,8 @@ _UNRELATED = 36  # pairs from different events, in each batch
 
 class TrainingBatch(NamedTuple):
     texts: Ints  # rows of the examples
-    pairs: (
-        Ints  # places in `texts` of a text and a claim, their relation, and their sharing a story
-    )
+    # Places in `texts` of a text and a claim, their relation, their sharing a story, the setting.
+    pairs: Ints
 
 
 def draw_batches(
@@ -89,12 +88,12 @@ def _batch(
 
     def sample(candidates: Iterator[tuple[int, int]], count: int) -> Ints:
         labelled = [
-            (text, claim, said, UNKNOWN if shared is None else shared)
+            (text, claim, said, UNKNOWN if shared is None else shared, texts[text].setting)
             for text, claim in candidates
             if (said := relation(texts[text], texts[claim])) is not None
             for shared in [same_story(texts[text], texts[claim])]
         ]
-        pairs = np.array(labelled, np.int64).reshape(-1, 4)
+        pairs = np.array(labelled, np.int64).reshape(-1, 5)
         # Unlike texts that have nothing to do with each other teach little.
         easy = (pairs[:, 2] == Relation.NONE) * 2.5 * (0.7 - likeness[pairs[:, 0], pairs[:, 1]])
         # A denial of something else teaches much, and a denial as the claim little.
@@ -107,5 +106,8 @@ def _batch(
         for chunk, end in zip(chunks, ends, strict=True)
     ]
     across = permutations(range(len(rows)), 2)
-    pairs.append(sample((p for p in across if texts[p[0]].event != texts[p[1]].event), _UNRELATED))
-    return TrainingBatch(rows, np.concatenate(pairs))
+    unrelated = sample((p for p in across if texts[p[0]].event != texts[p[1]].event), _UNRELATED)
+    # Real replies wander far from their subject, and a reader that has met none hears denials.
+    wandering = unrelated[np.array([texts[at].stance == "support" for at in unrelated[:, 0]], bool)]
+    wandering[:, 3:] = UNKNOWN, Setting.REPLY
+    return TrainingBatch(rows, np.concatenate([*pairs, unrelated, wandering]))

@@ -16,14 +16,13 @@ from .batches import UNKNOWN, TrainingBatch, draw_batches
 from .network import FROZEN, Networks, Side
 
 _ENCODER_RATE, _HEAD_RATE = 1.5e-4, 1e-3
-_GROUP = 20  # texts of similar length that are padded together
+_GROUP = 36  # texts of similar length that are padded together
 
 
 @dataclass(frozen=True)
 class Schedule:
     epochs: int
     pace: float = 1.0  # a factor on the learning rates
-    comparer_only: bool = False  # each text is then read once, so a pass is ten times as fast
     seed: int = 0
 
 
@@ -39,7 +38,7 @@ def fit(
     torch.use_deterministic_algorithms(True)
     torch.utils.deterministic.fill_uninitialized_memory = False
     random = np.random.default_rng(schedule.seed)
-    lesson = _Lesson(networks, vocabulary, examples, schedule.comparer_only)
+    lesson = _Lesson(networks, vocabulary, examples)
     batches = [
         batch
         for _ in range(schedule.epochs)
@@ -50,7 +49,6 @@ def fit(
         weights
         for name, weights in networks.named_parameters()
         if not name.startswith(("encoder.layers", "encoder.norm", "encoder.positions"))
-        and (name.startswith("comparer") or not schedule.comparer_only)
     ]
     groups = [(tuned, _ENCODER_RATE), (heads, _HEAD_RATE)]
     optimizer = torch.optim.AdamW(
@@ -77,42 +75,35 @@ class _Lesson:
     """The examples as tensors, already through the frozen layers."""
 
     def __init__(
-        self, networks: Networks, vocabulary: Vocabulary, examples: Sequence[Example], frozen: bool
+        self, networks: Networks, vocabulary: Vocabulary, examples: Sequence[Example]
     ) -> None:
         self.networks, self.vocabulary = networks.eval(), vocabulary
         self.pieces = list(map(torch.tensor, vocabulary.pieces(plain([e.text for e in examples]))))
-        self.setting = torch.tensor([example.setting for example in examples])
         self.flags = torch.tensor([_flags(example) for example in examples])
         self.states: dict[int, Tensor] = {}
-        self.outputs: dict[int, list[Tensor]] = {}  # of the whole encoder, if that is frozen
         meanings = {}
         with torch.no_grad(), _half_precision():
             for rows in self._by_length(list(range(len(examples)))):
                 numbers = self._padded(rows)
                 states = networks.encoder.lower(self._words(numbers), numbers >= 0)
-                pieces, gist, meaning, flags = networks.encoder.upper(states, numbers >= 0)
+                meaning = networks.encoder.upper(states, numbers >= 0)[2]
                 for place, row in enumerate(rows):
-                    own, meanings[row] = slice(len(self.pieces[row])), meaning[place].float()
-                    if frozen:
-                        kept = pieces[place, own], gist[place], meaning[place], flags[place]
-                        self.outputs[row] = [part.float().clone() for part in kept]
-                    else:
-                        self.states[row] = states[place, own].half()
+                    meanings[row] = meaning[place].float()
+                    self.states[row] = states[place, : len(self.pieces[row])].half()
         self.meanings = torch.stack([meanings[row] for row in range(len(examples))])
 
     def loss(self, batch: TrainingBatch) -> Tensor:
         rows = batch.texts.tolist()
         numbers, (pieces, gist, meaning, flags) = self._padded(rows), self._encoded(rows)
-        wanted, skimmed = self.flags[rows], self.networks.skimmer(self._words(numbers))
-        skimmed = skimmed.float().masked_fill(numbers < 0, -torch.inf).logsumexp(1)
-        loss = 0.5 * _binary(flags, wanted) + _binary(skimmed, wanted[:, 1])
+        wanted = self.flags[rows]
+        loss = 0.5 * _binary(flags, wanted)
         # Meanings stay near the pretrained ones, which are aligned across languages.
         loss = loss + (1 - (meaning * self.meanings[rows]).sum(1)).mean()
         if not len(batch.pairs):
             return loss
 
-        text, claim, said, same_story = torch.from_numpy(batch.pairs).unbind(1)
-        setting, likeness = self.setting[rows][text], (meaning[text] * meaning[claim]).sum(1)
+        text, claim, said, same_story, setting = torch.from_numpy(batch.pairs).unbind(1)
+        likeness = (meaning[text] * meaning[claim]).sum(1)
 
         def side(places: Tensor) -> Side:
             length = int((numbers[places] >= 0).sum(1).max())
@@ -139,9 +130,6 @@ class _Lesson:
         )
 
     def _encoded(self, rows: list[int]) -> list[Tensor]:
-        if self.outputs:
-            columns = zip(*(self.outputs[row] for row in rows), strict=True)
-            return [pad_sequence(list(column), batch_first=True) for column in columns]
         groups = self._by_length(rows)
         longest, outputs = max(len(self.pieces[row]) for row in rows), []
         for group in groups:

@@ -1,8 +1,7 @@
-"""The reader's three networks.
+"""The reader's two networks.
 
 The encoder reads each text once, by itself. The comparer then lines up two texts piece by piece, at
-a hundredth of the cost, so a text can be judged against many claims. The skimmer scores single
-pieces, to choose which of very many texts may hold a denial and deserve reading.
+a hundredth of the cost, so a text can be judged against many claims.
 """
 
 import torch
@@ -35,7 +34,8 @@ class Layer(nn.Module):
         self.norm = nn.LayerNorm(WIDTH, eps=1e-12)
 
     def forward(self, states: Tensor, present: Tensor | None) -> Tensor:
-        heads = self.query_key_value(states).unflatten(2, (3, HEADS, WIDTH // HEADS))
+        heads = _padded(self.query_key_value(states), present)
+        heads = heads.unflatten(2, (3, HEADS, WIDTH // HEADS))
         # On texts this short, plain products are far faster than PyTorch's fused attention.
         with torch.autocast("cpu", enabled=False):
             query, key, value = heads.float().permute(2, 0, 3, 1, 4).unbind()
@@ -43,8 +43,32 @@ class Layer(nn.Module):
             if present is not None:
                 scores = scores + _OUT_OF_REACH * ~present[:, None, None]
             attended = scores.softmax(3) @ value
-        states = self.attended_norm(states + self.attended(attended.transpose(1, 2).flatten(2)))
+        attended = _packed(attended.transpose(1, 2).flatten(2), present)
+        states = self.attended_norm(states + self.attended(attended))
         return self.norm(states + self.narrow(functional.gelu(self.widen(states))))
+
+
+def _through(layers: nn.ModuleList, states: Tensor, present: Tensor | None) -> Tensor:
+    """Only attention needs the padding, which would be a third of the work."""
+    states = _packed(states, present)
+    for layer in layers:
+        states = layer(states, present)
+    return _padded(states, present)
+
+
+def _packed(states: Tensor, present: Tensor | None) -> Tensor:
+    return states if present is None else states.flatten(0, 1).index_select(0, _places(present))
+
+
+def _padded(states: Tensor, present: Tensor | None) -> Tensor:
+    if present is None:
+        return states
+    blank = states.new_zeros(present.numel(), states.shape[1])
+    return blank.index_copy_(0, _places(present), states).unflatten(0, present.shape)
+
+
+def _places(present: Tensor) -> Tensor:
+    return present.flatten().nonzero()[:, 0]
 
 
 class Encoder(nn.Module):
@@ -68,15 +92,11 @@ class Encoder(nn.Module):
 
     def lower(self, words: Tensor, present: Tensor | None) -> Tensor:
         states = self.norm(words + self.positions[: words.shape[1]])
-        for layer in self.layers[:FROZEN]:
-            states = layer(states, present)
-        return states
+        return _through(self.layers[:FROZEN], states, present)
 
     def upper(self, states: Tensor, present: Tensor | None) -> tuple[Tensor, ...]:
         """Each piece's key and value, then the text's gist, its meaning and its flags' logits."""
-        spelling = states
-        for layer in self.layers[FROZEN:]:
-            states = layer(states, present)
+        spelling, states = states, _through(self.layers[FROZEN:], states, present)
         absent = 0 if present is None else _OUT_OF_REACH * ~present[..., None]
         mean = (states * (torch.zeros_like(states[..., :1]) + absent).softmax(1)).sum(1)
         states = self.dropout(states)
@@ -142,20 +162,7 @@ class Comparer(nn.Module):
         return self.output(self.dropout(hidden)) + self.shortcut(overlap * alone)
 
 
-class Skimmer(nn.Module):
-    """From a word vector to the logit that a text with that piece denies something."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.steps = nn.Sequential(
-            nn.LayerNorm(WIDTH), nn.Dropout(0.2), nn.Linear(WIDTH, 96), nn.ReLU(), nn.Linear(96, 1)
-        )
-
-    def forward(self, words: Tensor) -> Tensor:
-        return 3 * self.steps(words)[..., 0] - 5
-
-
 class Networks(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.encoder, self.comparer, self.skimmer = Encoder(), Comparer(), Skimmer()
+        self.encoder, self.comparer = Encoder(), Comparer()

@@ -5,18 +5,16 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import onnx
 import torch
 from onnxruntime.quantization import quant_pre_process, quantize_dynamic
 from torch import nn
 
-from ..reader import COMPARER_FILE, COMPARER_INPUTS, ENCODER_FILE, FORMAT_VERSION, SKIM_FILE
-from ..vocabulary import Vocabulary
+from ..reader import COMPARER_FILE, COMPARER_INPUTS, ENCODER_FILE
 from .network import GIST, KEY, VALUE, WIDTH, Networks
 
 
-def save_networks(networks: Networks, vocabulary: Vocabulary, folder: Path) -> None:
+def save_networks(networks: Networks, folder: Path) -> None:
     networks.eval()
     with tempfile.TemporaryDirectory() as scratch:
         exact = Path(scratch) / ENCODER_FILE
@@ -40,26 +38,12 @@ def save_networks(networks: Networks, vocabulary: Vocabulary, folder: Path) -> N
     sample = side(5), side(7), torch.zeros(2), torch.zeros(2, dtype=torch.int64)
     _export(networks.comparer, sample, axes, folder / COMPARER_FILE)
 
-    with torch.no_grad():
-        parts = np.array_split(np.arange(len(vocabulary.codes)), 64)
-        logits = [networks.skimmer(torch.from_numpy(vocabulary.vectors(part))) for part in parts]
-    weights: dict[str, Any] = {k: v.numpy() for k, v in networks.skimmer.state_dict().items()}
-    np.savez(
-        folder / SKIM_FILE,
-        format_version=FORMAT_VERSION,
-        logits=torch.cat(logits).half().numpy(),
-        **weights,
-    )
-
 
 def load_networks(folder: Path) -> Networks:
     """The networks as a run uses them, to be trained further."""
     networks = Networks()
     networks.encoder.load_state_dict(_weights(networks.encoder, folder / ENCODER_FILE))
     networks.comparer.load_state_dict(_weights(networks.comparer, folder / COMPARER_FILE))
-    with np.load(folder / SKIM_FILE) as stored:
-        names = networks.skimmer.state_dict()
-        networks.skimmer.load_state_dict({name: torch.tensor(stored[name]) for name in names})
     return networks.eval()
 
 
