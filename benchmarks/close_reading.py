@@ -31,7 +31,7 @@ def labelled_sample(data, event):
     """The sample that a run reads, and its texts' labels."""
     with patch.object(regrouping, "group_claims", wraps=regrouping.group_claims) as spy:
         result = run(data / EVENTS[event] / f"{event}.jsonl.gz", effort="normal")
-    (sample,) = spy.call_args.args
+    sample, _ = spy.call_args.args
     labels = pl.read_csv(ASSETS / "model-grouped.csv", infer_schema=False).filter(event=event)
     posts = pl.DataFrame(result.table("posts", ["id", "text"]))
     labels = labels.join(posts, left_on="post_id", right_on="id")

@@ -19,6 +19,7 @@ from ...scoring.reader.reader import Reader
 from ...scoring.reader.vocabulary import plain
 from ..columns import Columns, find_sorted, rows_of, table_of, whole
 from ..flow import combined, each
+from ..posts.order import SAMPLED, SAMPLES_PER_SLICE
 from ..schemas import DRAFTED, FLAG, HASH, HOUR, NO_TIME, READ_CLOSELY, SCORE, WEIGHT, declare
 from .desk import STAGE, Desk
 
@@ -31,6 +32,7 @@ _CANDIDATES = declare(
     draft=pa.int64(),
     posts=pa.int64(),
     time=pa.int64(),
+    position=pa.int64(),  # about how many posts came before it
     noticed=FLAG,
     flaws=WEIGHT,
     cost=SCORE,
@@ -86,7 +88,7 @@ def regroup(
         np.bincount(text, read.noticed) > 0,
         read.flaws[first],
     )
-    claim = group_claims(sample)
+    claim = group_claims(sample, np.maximum.accumulate(read.position[first]))
     if second:
         claim, stating = second.regroup(sample, claim, read.text_hash, text)
     else:
@@ -125,12 +127,13 @@ def propose_texts(
         _CANDIDATES,
         posts.take(rows),
         plain=pa.array(texts, pa.string()),
+        position=rows + number * SAMPLED * SAMPLES_PER_SLICE,
         posts=reach[chosen],
         noticed=disputed[chosen]
         | (columns.family_size[rows] > _MUCH_COPIED) & (columns.draft[rows] >= 0),
         flaws=flaws(words),
         cost=costs(pieces),
-        priority=priority[chosen] * (1 + 3 * reader.skim(pieces)),
+        priority=priority[chosen] * (1 + 3 * reader.skim(pieces).denies),
     )
     return rows_of(table, hash_strings(texts) != 0)
 

@@ -1,5 +1,6 @@
 """Which of the texts that were read are on one claim, and which text states each claim."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -25,12 +26,13 @@ _TOGETHER, _REPEATED = 0.4, 0.3
 _CHECKABLE, _ALONE = 0.45, 0.27
 _NOTICED = 0.7  # how checkable a text is at least, if people take it for a claim
 _HOPELESS = 0.2  # a text less checkable than this joins no claim
+_FIRST_STRETCH, _GROWTH = 200, 1.5  # posts; and how far each later one takes the event
 _CONTENDERS, _JURY = 6, 6  # texts that may state a claim, and those that each is tried against
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Distinct texts that were read, each with what the cheap pass knows of it."""
+    """Distinct texts that were read, in time order, each with what the cheap pass knows of it."""
 
     readings: Readings
     rows: Ints  # in `readings`
@@ -39,6 +41,12 @@ class Sample:
     hours: Floats  # when it first appeared; NaN if undated
     noticed: Bools  # much copied or corrected: people take it for a claim, whatever its form
     flaws: Floats  # of its wording
+    settled: int | None = None  # only so many of the texts say what is usual in the event
+
+    def first(self, count: int, settled: int) -> "Sample":
+        arrays = self.rows, self.draft, self.posts, self.hours, self.noticed, self.flaws
+        rows, draft, posts, hours, noticed, flaws = (array[:count] for array in arrays)
+        return Sample(self.readings, rows, draft, posts, hours, noticed, flaws, settled)
 
     @cached_property
     def checkable(self) -> Floats:
@@ -46,11 +54,11 @@ class Sample:
 
     @cached_property
     def meaning(self) -> Floats:
-        return own_meanings(self.readings.encodings, self.rows)
+        return own_meanings(self.readings.encodings, self.rows, self.settled)
 
     @cached_property
     def wording(self) -> csr_array:
-        return rare_words(self.readings.encodings, self.rows)
+        return rare_words(self.readings.encodings, self.rows, self.settled)
 
     def evidence(self, first: Ints, second: Ints) -> Floats:
         """For each pair: 1, the reader's answer, meaning, wording, rivalry, draft and time."""
@@ -75,8 +83,12 @@ class Sample:
         return expit((self.evidence(first, second) * SAME_CLAIM).sum(axis=1))
 
 
-def group_claims(sample: Sample) -> Ints:
-    """The claim of each text, numbered from 0, or -1 for a text that is on none."""
+def group_claims(sample: Sample, position: Ints) -> Ints:
+    """The claim of each text, numbered from 0, or -1 for a text that is on none.
+
+    `position` counts the posts before each text. The texts are grouped a stretch at a time, and
+    later stretches only join and merge those groups, so new posts move few old ones.
+    """
     checkable = np.maximum(sample.checkable, _NOTICED * sample.noticed)
     members = np.flatnonzero(checkable >= _HOPELESS)
     claim = np.full(len(checkable), -1)
@@ -84,10 +96,13 @@ def group_claims(sample: Sample) -> Ints:
         return claim
 
     def same_claim(first: Ints, second: Ints) -> Floats:
-        return sample.same_claim(members[first], members[second])
+        return so_far.same_claim(members[first], members[second])
 
-    meaning, lots = sample.meaning[members], sample.readings.lots(sample.rows[members])
-    group = agglomerate(np.arange(len(members)), meaning, lots, same_claim, _TOGETHER)
+    group, lots = members[:0], sample.readings.lots(sample.rows[members])
+    for so_far in _stretches(sample, position):
+        meaning = so_far.meaning[members[members < len(so_far.rows)]]
+        group = np.append(group, np.arange(len(group), len(meaning)))
+        group = agglomerate(group, meaning, lots[: len(group)], same_claim, _TOGETHER, rounds=2)
     group = agglomerate(group, meaning, typicality(group, meaning), same_claim, _REPEATED)
     group = part_versions(sample.readings, sample.rows[members], group, meaning)
     weight = np.sqrt(sample.posts[members])
@@ -95,6 +110,14 @@ def group_claims(sample: Sample) -> Ints:
     kept = (mean >= _CHECKABLE + _ALONE / np.sqrt(np.bincount(group, weight**2)))[group]
     claim[members[kept]] = factorize(group[kept].astype(np.int64))[0]
     return claim
+
+
+def _stretches(sample: Sample, position: Ints) -> Iterator[Sample]:
+    """The sample up to the end of each stretch, measured against the texts before that stretch."""
+    stretch = np.floor(np.log(np.maximum(position / _FIRST_STRETCH, 1 / _GROWTH)) / np.log(_GROWTH))
+    ends = np.cumsum(np.unique(stretch, return_counts=True)[1]).tolist()
+    for start, end in zip([ends[0], *ends], ends, strict=False):
+        yield sample.first(end, start)
 
 
 def choose_statements(sample: Sample, claim: Ints) -> Ints:

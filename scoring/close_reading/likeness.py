@@ -9,19 +9,20 @@ from ..reader.encodings import Encodings
 _HANDFUL = 20  # texts added to the count, so that a few are not measured against themselves
 
 
-def own_meanings(read: Encodings, rows: Ints) -> Floats:
-    """Each text's meaning less the event's mean, as a vector of length 1."""
-    meaning, checkable = read.meaning[rows], read.checkable[rows]
-    own = meaning - np.einsum("i,ij->j", checkable, meaning) / (checkable.sum() + _HANDFUL)
+def own_meanings(read: Encodings, rows: Ints, first: int | None = None) -> Floats:
+    """Each text's meaning less the mean of the `first` so many, as a vector of length 1."""
+    meaning, checkable = read.meaning[rows], read.checkable[rows[:first]]
+    own = meaning - np.einsum("i,ij->j", checkable, meaning[:first]) / (checkable.sum() + _HANDFUL)
     return own / np.linalg.norm(own, axis=1, keepdims=True)
 
 
-def rare_words(read: Encodings, rows: Ints) -> csr_array:
-    """Each text's word pieces, weighted by their rarity, as a vector of length 1."""
+def rare_words(read: Encodings, rows: Ints, first: int | None = None) -> csr_array:
+    """Each text's word pieces, by their rarity in the `first` so many, as a vector of length 1."""
     read = read.take(rows)
     text = np.repeat(np.arange(len(read)), read.lengths)
     held = csr_array((np.ones(len(text), np.bool_), (text, read.numbers)))
-    return _unit(held * np.log((len(read) + _HANDFUL) / held.sum(axis=0).clip(min=1)))
+    counted = held[:first]
+    return _unit(held * np.log((counted.shape[0] + _HANDFUL) / counted.sum(axis=0).clip(min=1)))
 
 
 def centres(groups: Ints, meaning: Floats) -> Floats:

@@ -9,7 +9,6 @@ from ...data.arrays import Floats, Ints
 from ...data.grouping import best_in_group, factorize
 from .likeness import centres
 
-_ROUNDS = 4
 _NEIGHBOURS = 6
 _SAMPLES = 8  # pairs of members that stand for a pair of groups
 _ROWS_AT_ONCE = 512
@@ -21,12 +20,13 @@ def agglomerate(
     lots: Floats,
     belong_together: Callable[[Ints, Ints], Floats],
     threshold: float,
+    rounds: int = 4,
 ) -> Ints:
     """Merge `groups` while the mean of `belong_together` over their members reaches `threshold`.
 
     The members with the highest `lots` stand for a group. Groups are numbered by their first.
     """
-    for _ in range(_ROUNDS):
+    for _ in range(rounds):
         groups = factorize(groups.astype(np.int64))[0]
         size = np.bincount(groups)
         if len(size) < 2:

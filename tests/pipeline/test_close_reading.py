@@ -141,6 +141,28 @@ def test_order_buckets_and_workers_change_nothing(layout, buckets, workers):
         assert column(found, name) == column(expected, name)
 
 
+def test_questions_lower_a_probability_but_decide_nothing():
+    asked = ["is this true?", "source?", "can anyone confirm this?", "真的假的", "¿es verdad?"]
+    late = posts()[-1]["time"]
+    replies = [
+        {"id": text, "text": text, "reply_to": "12 hurt/0", "source": text, "time": late}
+        for text in asked
+    ]
+    before, after = (
+        result.claims.set_index("claim_id").loc[column(result, "claim_id")["12 hurt/0"]]
+        for result in (read(), read(posts() + replies))
+    )
+    assert (before.questions, after.questions) == (0, len(asked))
+    assert 0.35 < after.probability < before.probability
+    assert after.verdict == "unverified"
+
+
+def test_later_posts_move_few_earlier_ones(shared):
+    event = pl.read_ndjson(shared / "data/crisislex/2013-la-airport-shootings.jsonl.gz")
+    before, after = (column(run(event[:n], effort="normal"), "claim_id") for n in (500, 515))
+    assert sum(after[post] != claim for post, claim in before.items()) <= 0.02 * len(before)
+
+
 def test_a_rerun_reads_only_the_new_texts(tmp_path):
     def counts(rows):
         pl.DataFrame(rows).write_ndjson(tmp_path / "posts.jsonl")
