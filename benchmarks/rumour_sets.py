@@ -11,7 +11,7 @@ from truthsift.pipeline import run
 
 SETS = ("snopes-twitter", "emergent", "twitter16", "weibo-ced", "pheme")
 SHARING_STORIES = {"snopes-twitter", "twitter16"}
-SIGNALS = ["support", "confirmation", "denial", "audience", "superseded", "toll_rose"]
+SIGNALS = ["support", "confirmation", "denial", "audience", "questions", "superseded", "toll_rose"]
 
 
 @dataclass(frozen=True)

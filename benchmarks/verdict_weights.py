@@ -16,7 +16,7 @@ from scipy.optimize import minimize
 from truthsift.models.corroboration import LEAN, Signals
 from truthsift.pipeline.verdicts.settings import DefaultMethod
 
-WEIGHTS = ("support_weight", "denial_weight")
+WEIGHTS = ("support_weight", "denial_weight", "question_weight")
 RIDGE = 1e-4
 FALSE_CALLED_TRUE = 0.07  # of the false claims of any set that the threshold is fitted to
 

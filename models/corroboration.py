@@ -5,7 +5,8 @@ its `denial`, and its `confirmation`, the part of the support that comes from an
 
     doubt = denial / (1 + audience)
     score = bias + support_weight * (ln(1 + support) + ln(1 + confirmation))
-            - denial_weight * ln(1 + doubt) - superseded_weight * superseded
+            - denial_weight * ln(1 + doubt) - question_weight * ln(1 + questions / (1 + audience))
+            - superseded_weight * superseded
 
 The score ranks the claims. It moves the probability far from a half only if something backs it:
 confirmation on one side, and on the other denials that nearly match the audience.
@@ -56,6 +57,8 @@ class Circumstances(NamedTuple):
     superseded: Bools | bool = False  # a later figure took its place
     rivalled: Bools | bool = False  # another version stands beside it, so nobody can confirm it
     known: Floats | float = np.nan  # its probability, if that is settled already
+    citations: Floats | float = 0.0  # the weight of the links that its deniers give
+    questions: Floats | float = 0.0  # the posts that ask whether it is true
 
 
 class Signals(NamedTuple):
@@ -66,6 +69,7 @@ class Signals(NamedTuple):
     denial: Floats
     audience: Floats
     superseded: Bools
+    questions: Floats
 
     @property
     def doubt(self) -> Floats:
@@ -76,11 +80,12 @@ class Signals(NamedTuple):
 class Corroboration(TSCMethod):
     """`fit` sets `claim_scores_`, `signals_`, `source_reliability_` and `convergence_`.
 
-    The first two weights are what `benchmarks/verdict_weights.py` fits to five labelled sets.
+    The first three weights are what `benchmarks/verdict_weights.py` fits to five labelled sets.
     """
 
     support_weight: float = 0.44
     denial_weight: float = 5.14
+    question_weight: float = 1.0
     superseded_weight: float = 0.7
     bias: float = 0.0
     enough_confirmation: float = 20.0  # that lets the log odds rise by one more
@@ -122,9 +127,10 @@ class Corroboration(TSCMethod):
             self.signals_ = Signals(
                 support + given.sites,
                 np.where(given.rivalled, 0, confirmation),
-                denial,
+                denial + given.citations,
                 support if given.audience is None else given.audience,
                 np.broadcast_to(given.superseded, claims),
+                np.broadcast_to(given.questions, claims).astype(float),
             )
             return np.where(np.isnan(known), self.probability(self.signals_), known)
 
@@ -138,10 +144,12 @@ class Corroboration(TSCMethod):
         support, confirmation = ~signals.superseded * np.stack(
             [signals.support, signals.confirmation]
         )
+        asked = np.maximum(signals.questions - 1, 0) / (1 + signals.audience)  # one is no sign
         score = (
             self.support_weight * np.log1p(_within(support, _CROWD))
             + self.support_weight * np.log1p(_within(confirmation, _CROWD))
             - self.denial_weight * np.log1p(signals.doubt)
+            - self.question_weight * np.log1p(asked)
             - self.superseded_weight * signals.superseded
         )
         backing_for = confirmation / self.enough_confirmation

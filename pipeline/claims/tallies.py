@@ -13,7 +13,10 @@ from ..columns import Columns, summed, table_of
 from ..flow import combined, each, once
 from ..schemas import declare
 
-_KINDS = ("posts", "posts_for", "posts_against", "copies", "reposts", "direct_replies", "foreign")
+_KINDS = (
+    *("posts", "posts_for", "posts_against", "questions"),
+    *("copies", "reposts", "direct_replies", "foreign"),
+)
 # A row for each claim, and a last one for the posts on none.
 TALLIES = declare(claim=pa.int64(), **dict.fromkeys(_KINDS, pa.int64()))
 _add = partial(summed, keys=["claim"], totals=_KINDS)
@@ -30,6 +33,7 @@ def tally_slice(scored: pa.Table, posts: pa.Table) -> pa.Table:
         "posts": slice(None),
         "posts_for": columns.attitude > 0,
         "posts_against": columns.attitude < 0,
+        "questions": (columns.asks > 0.5) & ~(columns.ignored | columns.copy),
         "copies": columns.copy,
         "reposts": own.is_repost,
         "direct_replies": columns.is_reply & ~left_out,

@@ -87,7 +87,7 @@ def find_asserting(scored: pa.Table, texts: Texts) -> pa.Table:
     rows = _asserting(Columns(scored), texts)
     posts = Columns(_first_few(scored.select(["claim", "text_row"]).take(rows)))
     sets = texts.terms.take(posts.text_row)
-    rarity = _rarities(texts).astype(np.float32)[sets.entries >> 1]
+    rarity = _rarities(texts).astype(np.float32)[sets.numbers]
     lists = pa.LargeListArray.from_arrays(sets.offsets, rarity)
     return table_of(_ASSERTING, texts.portable(posts.text_row), claim=posts.claim, rarity=lists)
 

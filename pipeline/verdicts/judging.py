@@ -112,9 +112,11 @@ def _corroborate(
     circumstances = Circumstances(
         audience=audience(heard.summaries, Columns(scored.tallies)),
         sites=method.site_weight * sites,
+        citations=method.citation_weight * heard.summaries.cited,
         superseded=rivalry.superseded,
         rivalled=rivalry.rivalled,
         known=np.where(unheard.claims & np.isnan(known), prior, known),
+        questions=Columns(scored.tallies).questions[:-1],
     )
     method.fit(
         tsc_heard(scored, heard),
@@ -169,7 +171,7 @@ def _by_threshold(method: Method, scored: Scored) -> Findings:
         ("false", "its score is under the method's threshold"): ~reaches,
     }
     signals = {name: getattr(heard.summaries, name) for name in ("support", "denial")}
-    signals |= dict.fromkeys(("confirmation", "audience"), np.zeros(len(reaches)))
+    signals |= dict.fromkeys(("confirmation", "audience", "questions"), np.zeros(len(reaches)))
     signals |= dict.fromkeys(("superseded", "toll_rose"), np.zeros_like(reaches))
     return Findings(heard, probability, reliability, convergence, rules, signals)
 

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 from dask.delayed import Delayed
 
-from ...data.arrays import Array, Bools, Floats, Ints
-from ...data.grouping import factorize, positions
+from ...data.arrays import Bools, Floats, Ints
+from ...data.grouping import factorize_pairs, positions
 from ...data.variables import Variable
 from ...deploy.runner import share
 from ...scoring.close_reading.relations import Links
@@ -22,10 +22,10 @@ from ..scored import Scored
 from ..timelines.replaced import replaced_figures
 from .reports import HeardReports
 from .samples import MOST_CLAIMS
+from .testimony import PLAIN_DENIAL
 
 RELATIONS = ("rival", "superseded by", "supersedes")
 _LIVE = 0.5  # the share of a claim's support from which its rival keeps it from being confirmed
-_PLAIN = 0.3  # the least credibility of a correction that makes its own claim a rival
 
 
 @dataclass(frozen=True)
@@ -65,9 +65,8 @@ class Rivalry:
         found = replaced_figures(statements.take(claims), timeline, variables)
         pairs = [(one.claim, one.successor, one.outgrown) for one in found if one.successor >= 0]
         earlier, later, outgrown = np.array(pairs, np.int64).reshape(-1, 3).T
-        more = claims[earlier], claims[later], np.ones(len(pairs), np.bool_), outgrown > 0
-        columns: list[Array] = list(map(np.append, more, vars(self.figures).values()))
-        return replace(self, figures=Rivals(*columns))
+        more = Rivals(claims[earlier], claims[later], np.ones(len(pairs), np.bool_), outgrown > 0)
+        return replace(self, figures=Rivals._make(map(np.append, more, self.figures)))
 
     def links(self, false: Bools) -> dict[str, Ints]:
         """Each pair from both sides. A correction supersedes only a claim that is `false`."""
@@ -76,8 +75,7 @@ class Rivalry:
         undecided = np.zeros(len(self.versions.first), np.bool_)
         replaced = np.concatenate([self.figures.replaced, false[self.corrected], undecided])
         replaced &= ~false[later]
-        pair = np.minimum(earlier, later).astype(np.int64) << 32 | np.maximum(earlier, later)
-        once = factorize(pair)[1]
+        once = factorize_pairs(*np.sort([earlier, later], axis=0))[1]
         return {
             "claim": np.concatenate([earlier[once], later[once]]),
             "rival": np.concatenate([later[once], earlier[once]]),
@@ -94,7 +92,7 @@ def find_rivalry(scored: Scored, heard: HeardReports, samples: Delayed, index: D
 
 def correcting_statements(bucket: pa.Table, statements: pa.Table) -> pa.Table:
     reports = Columns(bucket)
-    rows = np.flatnonzero(reports.credibility <= -_PLAIN)
+    rows = np.flatnonzero(reports.credibility <= -PLAIN_DENIAL)
     own, claim = positions(reports.rank[rows], Columns(statements).rank), reports.claim[rows]
     pairs = pa.table({"claim": claim, "correcting": own})
     return rows_of(pairs, (own >= 0) & (own != claim))

@@ -5,6 +5,7 @@ is matched by the terms that its negation covers, through an index from terms to
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -50,24 +51,17 @@ class CorrectionIndex:
         """
         number, first = factorize(np.concatenate([self.vocabulary, vocabulary]))
         number, terms = number[len(self.vocabulary) :], len(first)
-        content = Terms(content.offsets, number[content.entries >> 1] * 2 + (content.entries & 1))
+        content = Terms(content.offsets, number[content.numbers] * 2 + (content.entries & 1))
         claims = np.full((len(own), _CLAIMS_PER_POST), -1, np.int32)
         strength = np.zeros(claims.shape)
-        profiles = self.profiles
-        _match(
-            content.offsets,
-            content.entries,
-            own.astype(np.int32),
+        known = _Claims(
             for_kernel(self.claims, np.int32),
-            for_kernel(profiles.terms, np.int32),
-            for_kernel(profiles.weights, np.float64),
-            np.bincount(number, rarity, terms).astype(np.float64),
-            np.zeros(terms, np.int8),
-            np.zeros(terms),
-            np.zeros(len(profiles.terms), np.int32),
-            claims,
-            strength,
+            for_kernel(self.profiles.terms, np.int32),
+            for_kernel(self.profiles.weights, np.float64),
         )
+        rarity = np.bincount(number, rarity, terms).astype(np.float64)
+        posts = _Posts(content.offsets, content.entries, own.astype(np.int32), rarity)
+        _match(posts, known, claims, strength)
         post, place = np.nonzero(claims >= 0)
         return post, claims[post, place], strength[post, place]
 
@@ -77,21 +71,26 @@ def negating(content: Terms) -> Ints:
     return content.count(np.arange(content.entries.max(initial=0) + 1) % 2 == 1)
 
 
+class _Posts(NamedTuple):
+    offsets: Ints
+    entries: Ints
+    own: Ints  # the claim that each is on
+    rarity: Floats  # by term
+
+
+class _Claims(NamedTuple):
+    by_term: Ints
+    terms: Ints
+    weights: Floats
+
+
 @njit(cache=True, nogil=True)
-def _match(
-    offsets: Ints,
-    entries: Ints,
-    own: Ints,
-    index: Ints,
-    terms: Ints,
-    weights: Floats,
-    rarity: Floats,
-    use: Ints,  # by term: 1 if the post at hand has it, 2 if it negates it
-    context: Floats,  # by term: its weight in that post's own claim
-    tried: Ints,  # by claim: one more than the last post that was compared with it
-    claims: Ints,
-    strength: Floats,
-) -> None:
+def _match(posts: _Posts, known: _Claims, claims: Ints, strength: Floats) -> None:
+    offsets, entries, own, rarity = posts
+    index, terms, weights = known
+    use = np.zeros(len(rarity), np.int8)  # by term: 1 if the post has it, 2 if it negates it
+    context = np.zeros(len(rarity))  # by term: its weight in the post's own claim
+    tried = np.zeros(len(terms), np.int32)  # by claim: 1 more than the last post compared with it
     for post in range(len(own)):
         length = negated = 0.0
         for at in range(offsets[post], offsets[post + 1]):

@@ -1,6 +1,7 @@
 """Rival claims: those that give different figures for the same thing, and which one stood."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
@@ -22,8 +23,7 @@ _LAST_WORD = 1.5  # the support that a figure needs to replace another
 _BACKING = 0.1  # and as a share of the other's
 
 
-@dataclass(frozen=True)
-class Rivals:
+class Rivals(NamedTuple):
     """Each pair once."""
 
     earlier: Ints

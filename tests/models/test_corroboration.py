@@ -40,10 +40,13 @@ def by_the_book(model, reports, prior, given, rounds):
     for _ in range(rounds):
         sums = [sums_by_the_book(model, said, prior, truth, claim) for claim in range(len(truth))]
         for claim, (support, confirmation, denial) in enumerate(sums):
+            denial += given.citations[claim]
             replaced, doubt = int(given.superseded[claim]), denial / (1 + given.audience[claim])
             support = 0 if replaced else support + given.sites[claim]
             confirmation *= not (replaced or given.rivalled[claim])
             score = -model.denial_weight * math.log(1 + doubt) - model.superseded_weight * replaced
+            asked = max(given.questions[claim] - 1, 0) / (1 + given.audience[claim])
+            score -= model.question_weight * math.log(1 + asked)
             for amount in (support, confirmation):
                 score += model.support_weight * math.log(1 + within(amount, 60))
             backing = 3 * max((denial - 1) / (1 + given.audience[claim]) - 0.5, 0) + replaced
@@ -58,6 +61,7 @@ def test_equals_a_plain_reading_however_it_is_cut_into_blocks(seed):
     reports = rng.integers(40, size=300), rng.integers(8, size=300), rng.uniform(-0.5, 1, 300)
     prior, flags = rng.uniform(0.05, 1, 40), rng.random((2, 8)) < 0.3
     given = Circumstances(rng.uniform(0, 100, 8), rng.uniform(0, 5, 8), *flags)
+    given = given._replace(citations=rng.uniform(0, 3, 8), questions=rng.integers(30, size=8))
     one, seven = (
         Corroboration(max_iter=5, tol=0).fit(
             build_tsc(*reports, (40, 8), blocks), source_prior=prior, circumstances=given
