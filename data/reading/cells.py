@@ -40,6 +40,10 @@ def is_empty(column: pa.Array) -> bool:
     return column.null_count == len(column)
 
 
+def distinct(column: pa.Array) -> int:
+    return pc.count_distinct(column).as_py()
+
+
 def without(column: pa.Array, unwanted: Bools) -> pa.Array:
     """`column` with nulls where `unwanted`."""
     return pc.if_else(unwanted, pa.scalar(None, column.type), column) if unwanted.any() else column

@@ -21,6 +21,7 @@ from .cells import (
     as_number,
     as_text,
     changed,
+    distinct,
     is_empty,
     joined,
     mask,
@@ -35,7 +36,7 @@ from .identifiers import content_ids, read_ids
 from .options import ReadOptions
 from .text import plain_text, with_title
 from .times import UNDATED, VAGUE_ZONE, as_time
-from .tweet_ids import checked_times, from_post_links
+from .tweet_ids import POST_LINK, checked_times, from_post_links
 
 ROUNDED_IDS = (
     "ids were rounded by a spreadsheet or a float column (such as 1.44072E+18), so posts are told"
@@ -165,8 +166,10 @@ class Conformer:
 
     def _read_addresses(self, posts: PostColumns, draft: Draft) -> None:
         """A post's address names its author and its id, where the file lacks or rounded them."""
-        handles, ids = (from_post_links(posts["url"], part) for part in ("handle", "id"))
-        if not is_empty(ids) and not posts.keys() & {"source", "source_id"}:
+        handles, ids = (from_post_links(posts["url"], it, POST_LINK) for it in ("handle", "id"))
+        if distinct(ids) <= 0.9 * distinct(posts["text"].filter(ids.is_valid())):
+            return  # comments, with the address of the post that they are under
+        if not posts.keys() & {"source", "source_id"}:
             posts["source"], draft.origins["source"] = handles, draft.origins["url"]
         # A repost's address may be its original's.
         authors = pc.ascii_lower(pc.utf8_ltrim(posts["source"], "@"))

@@ -69,9 +69,8 @@ def read_delimited(content: Content, known: Known, size: int) -> Iterator[Piece]
         text = text if lines_before else text.removeprefix(b"\xef\xbb\xbf")
         text = text.replace(rb"\"", b'""') if dialect.backslashes else text
         cut = last and bool(content.notes)
-        rows = (not cut and _standard_rows(text, dialect, last)) or _odd_rows(
-            text, dialect, last, cut
-        )
+        rows = None if cut else _standard_rows(text, dialect, last)
+        rows = rows or _odd_rows(text, dialect, last, cut)
         lines = rows.lines + lines_before
         table, lines, others = table_under(name, dialect.header, rows.columns, lines, known)
         rejects = [each._replace(line=each.line + lines_before) for each in rows.rejects]
@@ -83,9 +82,8 @@ def read_delimited(content: Content, known: Known, size: int) -> Iterator[Piece]
 
 def _dialect(opening: str, known: Known) -> _Dialect:
     found, quoted = [], opening.startswith('"')
-    if backslashes := quoted and bool(
-        _BACKSLASHED.search(opening) and not _DOUBLED.search(opening)
-    ):
+    backslashes = quoted and bool(_BACKSLASHED.search(opening)) and not _DOUBLED.search(opening)
+    if backslashes:
         opening = opening.replace(r"\"", '""')
     for separator in [each for each in _SEPARATORS if each in opening] or ",":
         reader = csv.reader(io.StringIO(opening, None), delimiter=separator, skipinitialspace=True)

@@ -266,9 +266,8 @@ class _Lists:
         places = places if index is None else np.where(places < 0, -1, index[places])
         if step == "*":
             texts = as_text(_as_arrow(values) if isinstance(values, list) else values)
-            return spaced(
-                texts.take(pa.array(places, mask=places < 0)), self._owners, self.rows
-            ), None
+            texts = texts.take(pa.array(places, mask=places < 0))
+            return spaced(texts, self._owners, self.rows), None
         if step.isdigit():
             starts = np.cumsum(self._sizes) - self._sizes
             chosen = np.flatnonzero(np.arange(len(places)) - starts[self._owners] == int(step))

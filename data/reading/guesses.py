@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from ..arrays import Floats
 from ..errors import InputError
-from .cells import as_text, is_empty, joined, mask, matches, tidy
+from .cells import as_text, distinct, is_empty, joined, mask, matches, tidy
 from .drafting import Candidates, Choices
 from .fields import Fields, is_given
 from .likeness import SENTENCE, wordiest
@@ -80,66 +80,64 @@ def _share(cells: pa.Array, pattern: str) -> float:
     return float(matches(cells, pattern).sum()) / max(1, len(cells) - cells.null_count)
 
 
-def _distinct(cells: pa.Array) -> int:
-    return pc.count_distinct(cells).as_py()
-
-
 def _unfit_ids(sample: _Sample) -> Iterator[str]:
     """Not the id of what comments are under, nor a row number where replies name another id."""
-    candidates, texts = sample["id"], _distinct(sample.best("text"))
+    candidates, texts = sample["id"], distinct(sample.best("text"))
     links = pc.coalesce(sample.best("reply_to", _THREADS), sample.best("repost_of")).drop_null()
     fit = {}
     for path, cells in candidates.items():
-        shared = path != "id" and not cells.null_count and 2 * _distinct(cells) <= texts
+        shared = path != "id" and not cells.null_count and 2 * distinct(cells) <= texts
         if _share(cells, _CONTAINER) > 0.5 or (shared and _share(cells, r"(?i)e\+|000$") < 0.5):
             yield path
         else:
-            fit[path] = _distinct(cells) == len(cells) and mask(pc.is_in(links, cells)).any()
+            fit[path] = distinct(cells) == len(cells) and mask(pc.is_in(links, cells)).any()
     if any(fit.values()):
         yield from itertools.takewhile(lambda path: not fit[path], fit)
 
 
 def _unfit_sources(candidates: Candidates, tweets: bool) -> Iterator[str]:
     fit = dict(candidates)
-    handles = [_distinct(cells) for path, cells in fit.items() if path.endswith(_HANDLES)]
+    handles = [distinct(cells) for path, cells in fit.items() if path.endswith(_HANDLES)]
     for path, cells in candidates.items():
         app = path == "source" and (
             _share(cells, _APP) > 0.2
             or _share(cells, _PLATFORM) > 0.99
             or (tweets and "author" in fit)
-            or 2 * _distinct(cells) <= max(handles, default=-1)
+            or 2 * distinct(cells) <= max(handles, default=-1)
         )
         if app or _share(cells, _CONTAINER) > 0.5:
             del fit[path]
             yield path
     # One value throughout is the account of a timeline, unless another column tells authors apart.
-    most = max(map(_distinct, fit.values()), default=0)
+    most = max(map(distinct, fit.values()), default=0)
     yield from (
         path
         for path, cells in fit.items()
-        if _distinct(cells) == 1 and most > 1 and not cells.null_count
+        if distinct(cells) == 1 and most > 1 and not cells.null_count
     )
 
 
 def _is_no_key(keys: pa.Array, sample: _Sample) -> bool:
     """A key is needed beside names that are only shown, and must tell them apart."""
     names = sample.best("source", ["source"])
-    return _share(names, r"\S \S") < 0.1 or _distinct(keys) < 0.9 * _distinct(names)
+    return _share(names, r"\S \S") < 0.1 or distinct(keys) < 0.9 * distinct(names)
 
 
 def _shares_its_numbers(chats: pa.Array, sample: _Sample) -> bool:
     ids = sample.best("id")
     telegram = "message_id" in sample["id"] or _share(chats, r"^@|t\.me/|^-100") > 0.5
-    clashing = _distinct(joined(chats, ":", ids)) > _distinct(ids)
+    clashing = distinct(joined(chats, ":", ids)) > distinct(ids)
     return _share(ids, r"^\d{1,8}$") < 0.9 or not (telegram or clashing)
 
 
 def _unfit_threads(sample: _Sample) -> Iterator[str]:
-    """A thread's column must name another post of the file, or the one that comments are under."""
-    ids, commented = sample.best("id"), {"post_id"} if "comment_id" in sample["id"] else set()
+    """A thread's column must name a post of the file, a tweet, or what comments are under."""
+    ids = sample.best("id")
     for path, cells in sample["reply_to"].items():
-        answers = pc.and_(pc.is_in(cells, ids), pc.not_equal(cells, ids))
-        if path in _THREADS and path not in commented and not mask(answers).any():
+        answers = mask(pc.and_(pc.is_in(cells, ids), pc.not_equal(cells, ids))).any()
+        tweets = path == "conversation_id" and _share(cells, SNOWFLAKE) > 0.5
+        commented = path == "post_id" and "comment_id" in sample["id"]
+        if path in _THREADS and not (answers or tweets or commented):
             yield path
 
 
@@ -159,7 +157,7 @@ def _is_shared_title(titles: pa.Array, sample: _Sample) -> bool:
     """In a table of comments, the title is that of the video or thread that they are under."""
     bodies = sample.best("text")
     both = mask(pc.and_(titles.is_valid(), bodies.is_valid()))
-    return 2 * _distinct(titles.filter(both)) <= _distinct(bodies.filter(both)) > 0
+    return 2 * distinct(titles.filter(both)) <= distinct(bodies.filter(both)) > 0
 
 
 def _names_no_post(cells: pa.Array, sample: _Sample) -> bool:
@@ -179,7 +177,7 @@ def _leads_elsewhere(links: pa.Array, ids: pa.Array) -> bool:
         pairs = zip(ids.to_pylist(), links.to_pylist(), strict=True)
         own = [str(id) in link for id, link in pairs if link]
         return sum(own) < len(own) / 2 and _share(links, TWEET_LINK) < 0.9
-    return False
+    return _share(links, r"://t\.co/") > 0.3
 
 
 def _unfit_times(sample: _Sample, options: ReadOptions) -> set[str]:
@@ -194,8 +192,8 @@ def _unfit_times(sample: _Sample, options: ReadOptions) -> set[str]:
     best = {path: read[path] for path in read if ranks[path] == max(ranks.values())}
     kept = {p for p in best if not any(other.betters(best[p]) for other in best.values())}
     # A time that many rows share is that of the video or thread that they are under.
-    distinct = {path: _distinct(candidates[path]) for path in kept}
-    varied = {path for path in kept if 2 * distinct[path] > max(distinct.values())}
+    counts = {path: distinct(candidates[path]) for path in kept}
+    varied = {path for path in kept if 2 * counts[path] > max(counts.values())}
     kept = {p for p in kept if p in varied or p == "time" or not np.nansum(best[p].micros % DAY)}
     # A database notes when a row was stored. What was "created" long before may be the account.
     posted = [best[path].micros for path in varied if "creat" not in path.lower()]

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..formats.layout import Likeness, plain_layout
-from .cells import as_text, matches
+from .cells import as_text, distinct, matches
 from .fields import Fields, key
 
 SENTENCE = r"(\pL[\pL\pM]*[[:punct:]]* ){3}|[\p{Han}\p{Hiragana}\p{Thai}]{6}"
@@ -45,5 +44,5 @@ def _samples(fields: Fields, like: Likeness) -> Iterator[tuple[str, pa.Array]]:
 
 
 def _fits(cells: pa.Array, like: Likeness, rows: int) -> bool:
-    varied = not like.varied or 2 * pc.count_distinct(cells).as_py() > rows
+    varied = not like.varied or 2 * distinct(cells) > rows
     return varied and 2 * matches(cells, like.content or SENTENCE).sum() > len(cells)

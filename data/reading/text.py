@@ -15,7 +15,8 @@ _STRING_LITERAL = r"""^u?(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')$"""
 _ESCAPED = r"\\(?:n|x[0-9a-f]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})"
 _ESCAPE = re.compile(r"""(?:\\x[0-9a-f]{2})+|\\u[0-9a-fA-F]{4}|\\U000[0-9a-fA-F]{5}|\\[\\/'"nrt]""")
 _AS_TYPED = r"\n|\b[A-Za-z]:\\[A-Za-z]{2}\S*\\|\b[C-F]:\\"  # a true line break, or a Windows path
-_MISDECODED = r"[ÂÃÐÑØÙâãðàï][\x{80}-\x{bf}€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]|‚Ä|ğŸ"  # UTF-8 as cp1252
+# UTF-8, taken for the alphabet of Windows or of a Mac.
+_MISDECODED = r"[ÂÃÐÑØÙâãðàï][\x{80}-\x{bf}€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]|‚Ä|ğŸ|Ì†|üò|√[©®†°≥±º]"
 _R_ESCAPE = r"<U\+[0-9A-F]{4,8}>|(?:<[0-9a-f]{2}>){2}"
 _R_BYTES = re.compile(r"(?:<[c-f][0-9a-f]>)(?:<(?:U\+00)?[89abAB][0-9a-fA-F]>)+")
 _R_PAIRS = re.compile(r"<U\+([36][0-9])3C><U\+3E([36][0-9])>")  # a byte's <ed>, taken for UTF-16

@@ -142,9 +142,8 @@ def _uniform_times(column: pa.Array, zone: str) -> pa.Array | None:
         elif pa.types.is_string(column.type):
             if re.search(r" [-+]\d{4} \d{4}$", sample):
                 encoded = column.dictionary_encode()
-                return (
-                    pc.strptime(encoded.dictionary, _TWITTER, "us").cast(TIME).take(encoded.indices)
-                )
+                times = pc.strptime(encoded.dictionary, _TWITTER, "us")
+                return times.cast(TIME).take(encoded.indices)
             if re.search(r":.*(Z|[-+][\d:]+)$", sample[:99]):
                 return column.cast(TIME)
             return _in_zone(column.cast(_NAIVE), zone)

@@ -9,7 +9,7 @@ from ..schema import TIME
 from .cells import is_empty, mask, matches, without
 
 TWEET_LINK = r"\b(?:twitter|x)\.com/(?P<handle>\w+)/status(?:es)?/(?P<id>\d+)"
-_POST_LINK = r"\b(?:twitter|x|tiktok)\.com/@?(?P<handle>[\w.]+)/(?:status\w*|video)/(?P<id>\d+)"
+POST_LINK = r"\b(?:twitter|x|tiktok|facebook)\.com/@?(?P<handle>[\w.]+)/[psv][a-z]+/(?P<id>\w+)"
 # A tweet's id holds the millisecond at which it was made.
 SNOWFLAKE = r"^[1-8]\d{16,18}$|^9\d{16,17}$"
 _SNOWFLAKE_SHIFT, _SNOWFLAKE_EPOCH = 22, 1_288_834_974_657
@@ -35,7 +35,7 @@ def zone_apart(times: Floats, exact: Floats) -> Bools:
     return near & (np.abs(gap) <= _WIDEST_ZONE + ZONE_STEP)
 
 
-def from_post_links(links: pa.Array, part: str, form: str = _POST_LINK) -> pa.Array:
+def from_post_links(links: pa.Array, part: str, form: str) -> pa.Array:
     if not matches(links[:20], form).any():
         return pa.nulls(len(links), pa.string())
     found = pc.struct_field(pc.extract_regex(links, form), part)

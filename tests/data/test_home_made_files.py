@@ -399,3 +399,29 @@ def test_a_layout_may_omit_words(read):
     assert read(f"text\n{TEXTS[0]} -- ann\n", layouts=(signed,)).texts == TEXTS[:1]
     with pytest.raises(InputError, match="layout 'odd'"):
         read("text\nYes\n", layouts=(Layout("odd", ("text",), omit="("),))
+
+
+def test_an_address_names_the_author_unless_comments_share_it(read):
+    links = [f"https://www.facebook.com/{name}/posts/7{at}" for at, name in enumerate(["a", "b.c"])]
+    assert column(read(two("url", *links)), "source") == ["a", "b.c"]
+    comments = read(two("url", links[0], links[0]))
+    assert column(comments, "source") == [None, None] and len({*column(comments, "id")}) == 2
+
+
+def test_a_shortened_link_is_not_the_posts_address(read):
+    assert column(read(two("url", "https://t.co/a", "https://t.co/b")), "url") == [None, None]
+
+
+def test_a_tweet_answers_its_conversation(read):
+    rows = f"{TWEETS[0]},{TWEETS[0]}", f"{TWEETS[1]},1764000000000000123"
+    result = read(two("id,conversation_id", *rows))
+    assert column(result, "reply_to") == [None, "1764000000000000123"]
+
+
+def test_reddit_comments_answer_the_submission_of_another_file(read):
+    result = read(f"comment_id,post_id,subreddit,body\na1,s,quay,{TEXTS[0]}\na2,s,quay,No\n")
+    assert column(result, "reply_to") == ["t3_s", "t3_s"]
+
+
+def test_text_that_a_mac_garbled(read):
+    assert read("text\nThe ferry is late Ì†ΩÌ∏í\n").texts == ["The ferry is late 😒"]
