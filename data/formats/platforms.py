@@ -112,6 +112,8 @@ def _reddit(posts: PostColumns) -> None:
     posts["repost_of"] = pc.coalesce(posts["repost_of"], without(posts["quote_of"], ~same))
     posts["quote_of"] = without(posts["quote_of"], same)
     posts["links"] = without(posts["links"], matches(posts["links"], r"reddit\.com/r/"))
+    # PRAW's scripts print the author of a deleted account as None.
+    posts["source"] = without(posts["source"], mask(pc.equal(posts["source"], "None")))
     posts["source_id"] = joined("reddit:", pc.ascii_lower(posts["source"]))
 
 

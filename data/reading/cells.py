@@ -13,7 +13,8 @@ from ..arrays import Bools, Ints
 _MISSING = pa.array(["", "NA", "N/A", "n/a", "#N/A", "NULL", "NaN", "NaT", "<NA>", "\\N"])
 _MISSING_UNLESS_A_NAME = pa.array(["-", "–", "—", "?", "na", "nan", "null", "None", "none"])
 FORMULA_ERROR = "#NAME?"  # what Excel makes of a text that starts with @, =, + or -
-NOBODY = pa.array(["[deleted]", "[removed]", FORMULA_ERROR])  # in place of an account's name
+# In place of an account's name.
+NOBODY = pa.array(["[deleted]", "[removed]", "Deleted", "Anonymous", "Unknown", FORMULA_ERROR])
 _YES = ["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero"]
 _NO = ["false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"]
 _FLAGS = pa.array(_YES + _NO)

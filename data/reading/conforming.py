@@ -36,7 +36,7 @@ from .identifiers import content_ids, read_ids
 from .options import ReadOptions
 from .text import plain_text, with_title
 from .times import UNDATED, VAGUE_ZONE, as_time
-from .tweet_ids import POST_LINK, checked_times, from_post_links
+from .tweet_ids import checked_times, linked_posts
 
 ROUNDED_IDS = (
     "ids were rounded by a spreadsheet or a float column (such as 1.44072E+18), so posts are told"
@@ -153,7 +153,7 @@ class Conformer:
             rounded |= mask(pc.is_in(ids, _NO_POST))
             # Zero stands for no post, unless the posts are numbered as rows are.
             if (zero := mask(pc.equal(ids, "0"))).any() and "id" in draft.columns:
-                rounded |= zero & matches(as_text(draft.columns["id"]), r"^.{7}")
+                rounded |= zero & matches(as_text(draft.columns["id"]), r"^.{5}")
         return without(ids, rounded)
 
     def _words(self, name: str, texts: pa.Array) -> pa.Array:
@@ -166,7 +166,7 @@ class Conformer:
 
     def _read_addresses(self, posts: PostColumns, draft: Draft) -> None:
         """A post's address names its author and its id, where the file lacks or rounded them."""
-        handles, ids = (from_post_links(posts["url"], it, POST_LINK) for it in ("handle", "id"))
+        handles, ids = linked_posts(posts["url"])
         if distinct(ids) <= 0.9 * distinct(posts["text"].filter(ids.is_valid())):
             return  # comments, with the address of the post that they are under
         if not posts.keys() & {"source", "source_id"}:

@@ -31,7 +31,7 @@ from .likeness import resembling
 from .long_posts import with_long_posts
 from .options import ReadOptions
 from .pieces import Block, Piece, Reject
-from .recognition import LayoutGroup, recognise
+from .recognition import AS_READ, LayoutGroup, recognise
 
 # One file's dates must not settle the order of day and month in another's.
 _DAY_AND_MONTH = re.compile(rb'"\s*\d\d?[-./\\]+\d\d?[-./\\]')
@@ -195,6 +195,9 @@ class _Reading:
         from_cells = piece.container in ("CSV", "Excel")
         conformer = Conformer(layout, group.fields.rows, from_cells, self.options)
         posts, blank = conformer.posts(draft)
+        if layout.records:  # the comments inside these answer them
+            ids = Table(len(posts), {"id": posts["id"].combine_chunks()})
+            group.fields.attach(AS_READ, ids, np.arange(len(posts)))
         if piece.long_posts:
             posts = with_long_posts(posts, Records(piece.long_posts), self.options)
         guessed = [name for name in ("text", "title") if name in draft.guessed]

@@ -110,10 +110,11 @@ def _dialect(opening: str, known: Known) -> _Dialect:
 
 
 def _rejoined(cells: list[str], separator: str) -> list[str]:
-    """A cell that starts with a space goes on with the sentence before it."""
+    """A cell that starts with a space, or with a number's thousands, goes on with a sentence."""
     joined = cells[:1]
     for cell in cells[1:]:
-        if cell[:1] == " " and not re.fullmatch(r"[\d\W_TZ]*", joined[-1]):
+        thousands = joined[-1][-1:].isdigit() and re.match(r"\d{3}\W* \D", cell)
+        if (cell[:1] == " " or thousands) and not re.fullmatch(r"[\d\W_TZ]*", joined[-1]):
             joined[-1] += separator + cell
         else:
             joined.append(cell)
@@ -180,7 +181,7 @@ def _odd_rows(text: bytes, dialect: _Dialect, last: bool, cut: bool) -> _Rows:
         if unended and (cut or not taken or len(cells) < dialect.header.width):
             fault = CUT_OFF
         else:
-            fault = _fault(cells, record, dialect.header) if taken else "a quote is never closed"
+            fault = _fault(cells, record, dialect) if taken else "a quote is never closed"
         if not fault:
             rows.append(cells if len(cells) == width else (cells + [""] * width)[:width])
             numbers.append(number)
@@ -251,11 +252,12 @@ def _loose_cells(line: str, separator: str, width: int) -> list[str]:
     return [cell[1:-1] if cell[:1] == cell[1:][-1:] == '"' else cell for cell in cells]
 
 
-def _fault(cells: list[str], record: bytes, header: Header) -> str:
+def _fault(cells: list[str], record: bytes, dialect: _Dialect) -> str:
+    header = dialect.header
     # Some programs leave out a row's empty last cells. A piece of a broken row lacks more.
     scant = sum(map(bool, cells)) < 2 or 2 * len(cells) < header.width
     short = len(cells) < header.width and scant
-    if short or any(cells[len(header.names) :]):
+    if short or any(cells[header.width if dialect.spills else len(header.names) :]):
         return f"expected {header.width} cells, as in the header, and found {len(cells)}"
     try:
         record.decode()

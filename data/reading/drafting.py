@@ -18,6 +18,7 @@ from .recognition import LayoutGroup, chosen_path
 from .times import with_dates
 
 Candidates = dict[str, pa.Array]  # the cells that each path gives, best first
+THREADS = ("conversation_id", "thread_id", "post_id")  # they name a thread's first post
 
 
 @dataclass
@@ -56,7 +57,9 @@ class Choices:
             for ours in plain.columns:
                 if not self.named.get(ours) and layout.columns.get(ours) != ():
                     self.guessed[ours] = self._guesses(ours, fits)
-        self._answered = self._found("reply_to", group.answered)
+        self._answered = self._found(
+            "reply_to", (f"{group.answered}.id",) if group.answered else ()
+        )
         for times in (self.named.get("time", {}), self.guessed.get("time", {})):
             times |= {path: self._dated(cells) for path, cells in times.items()}
 
@@ -76,7 +79,8 @@ class Choices:
             fit = {path: cells for path, cells in guessed.items() if fits.get((ours, path), True)}
             candidates = self.named.get(ours) or fit
             if ours == "reply_to":
-                candidates = candidates | self._answered
+                direct = {path: it for path, it in candidates.items() if path not in THREADS}
+                candidates = direct | self._answered | candidates
             if ours in self._chosen and (cells := self._cells(self._chosen[ours])) is not None:
                 # Other records of a mixed file may lack the column that was named.
                 present = self.fields.has(self._chosen[ours])

@@ -11,20 +11,28 @@ import pyarrow.compute as pc
 from ..arrays import Floats
 from ..errors import InputError
 from .cells import as_text, distinct, is_empty, joined, mask, matches, tidy
-from .drafting import Candidates, Choices
+from .drafting import THREADS, Candidates, Choices
 from .fields import Fields, is_given
 from .likeness import SENTENCE, wordiest
 from .options import ReadOptions
 from .pieces import Fits
 from .times import UNDATED, as_time, date_order
-from .tweet_ids import DAY, SNOWFLAKE, TWEET_LINK, ZONE_STEP, in_micros, tweet_times, zone_apart
+from .tweet_ids import (
+    DAY,
+    SNOWFLAKE,
+    TWEET_LINK,
+    ZONE_STEP,
+    in_micros,
+    linked_posts,
+    tweet_times,
+    zone_apart,
+)
 
 _SAMPLE = 2000
 _ENOUGH = 20  # rows, before a share says anything
 _CONTAINER = r"""^(\[\s*)?[\[{]\s*(u?['"]|[\]}])|^\[\]$|^\w+\(\w+=|^<[\w.]+ object"""
 _APP = r"(?i)^<a href=|^twitter (for|web)|iphone|android|客户端|^(web|tweetdeck|ifttt|hootsuite.*)$"
 _HANDLES = ("screen_name", "username", "handle")
-_THREADS = ("conversation_id", "thread_id", "post_id")
 _PLATFORM = r"(?i)^(twitter|x|reddit|facebook|instagram|youtube|tiktok|telegram|bluesky|weibo)$"
 # A word that is not part of a link or a code, or one letter of a dense script.
 _WORD = (
@@ -56,7 +64,7 @@ def judge_guesses(choices: Choices, options: ReadOptions) -> Fits:
     sample = _Sample(choices)
     unfit = {
         "id": _unfit_ids(sample),
-        "source": _unfit_sources(sample["source"], _share(sample.best("url"), TWEET_LINK) > 0.5),
+        "source": _unfit_sources(sample["source"], sample.best("url")),
         "source_id": {*_where(sample["source_id"], _is_no_key, sample)} - {"source_id"},
         "chat": _where(sample["chat"], _shares_its_numbers, sample),
         "text": _unfit_texts(sample["text"], not is_empty(sample.best("title"))),
@@ -80,14 +88,18 @@ def _share(cells: pa.Array, pattern: str) -> float:
     return float(matches(cells, pattern).sum()) / max(1, len(cells) - cells.null_count)
 
 
+def _is_shared(ids: pa.Array, sample: _Sample) -> bool:
+    """Whether several texts have each id, and not because it was rounded."""
+    repeated = not ids.null_count and 2 * distinct(ids) <= distinct(sample.best("text"))
+    return repeated and _share(ids, r"(?i)e\+|000$") < 0.5
+
+
 def _unfit_ids(sample: _Sample) -> Iterator[str]:
     """Not the id of what comments are under, nor a row number where replies name another id."""
-    candidates, texts = sample["id"], distinct(sample.best("text"))
-    links = pc.coalesce(sample.best("reply_to", _THREADS), sample.best("repost_of")).drop_null()
+    links = pc.coalesce(sample.best("reply_to", THREADS), sample.best("repost_of")).drop_null()
     fit = {}
-    for path, cells in candidates.items():
-        shared = path != "id" and not cells.null_count and 2 * distinct(cells) <= texts
-        if _share(cells, _CONTAINER) > 0.5 or (shared and _share(cells, r"(?i)e\+|000$") < 0.5):
+    for path, cells in sample["id"].items():
+        if _share(cells, _CONTAINER) > 0.5 or (path != "id" and _is_shared(cells, sample)):
             yield path
         else:
             fit[path] = distinct(cells) == len(cells) and mask(pc.is_in(links, cells)).any()
@@ -95,8 +107,10 @@ def _unfit_ids(sample: _Sample) -> Iterator[str]:
         yield from itertools.takewhile(lambda path: not fit[path], fit)
 
 
-def _unfit_sources(candidates: Candidates, tweets: bool) -> Iterator[str]:
-    fit = dict(candidates)
+def _unfit_sources(candidates: Candidates, links: pa.Array) -> Iterator[str]:
+    fit, tweets = dict(candidates), _share(links, TWEET_LINK) > 0.5
+    # A tweet's address names its author better than a name that is only shown.
+    addressed = tweets and not linked_posts(links)[0].null_count
     handles = [distinct(cells) for path, cells in fit.items() if path.endswith(_HANDLES)]
     for path, cells in candidates.items():
         app = path == "source" and (
@@ -105,7 +119,8 @@ def _unfit_sources(candidates: Candidates, tweets: bool) -> Iterator[str]:
             or (tweets and "author" in fit)
             or 2 * distinct(cells) <= max(handles, default=-1)
         )
-        if app or _share(cells, _CONTAINER) > 0.5:
+        shown = addressed and _share(cells, r"^@?\w*$|^b'|://") < 0.7
+        if app or shown or _share(cells, _CONTAINER) > 0.5:
             del fit[path]
             yield path
     # One value throughout is the account of a timeline, unless another column tells authors apart.
@@ -136,8 +151,10 @@ def _unfit_threads(sample: _Sample) -> Iterator[str]:
     for path, cells in sample["reply_to"].items():
         answers = mask(pc.and_(pc.is_in(cells, ids), pc.not_equal(cells, ids))).any()
         tweets = path == "conversation_id" and _share(cells, SNOWFLAKE) > 0.5
-        commented = path == "post_id" and "comment_id" in sample["id"]
-        if path in _THREADS and not (answers or tweets or commented):
+        commented = path == "post_id" and (
+            "comment_id" in sample["id"] or _is_shared(cells, sample)
+        )
+        if path in THREADS and not (answers or tweets or commented):
             yield path
 
 
@@ -177,7 +194,7 @@ def _leads_elsewhere(links: pa.Array, ids: pa.Array) -> bool:
         pairs = zip(ids.to_pylist(), links.to_pylist(), strict=True)
         own = [str(id) in link for id, link in pairs if link]
         return sum(own) < len(own) / 2 and _share(links, TWEET_LINK) < 0.9
-    return _share(links, r"://t\.co/") > 0.3
+    return _share(links, r"://t\.co/|\.(png|jpe?g|gif|mp4)$") > 0.3
 
 
 def _unfit_times(sample: _Sample, options: ReadOptions) -> set[str]:

@@ -91,8 +91,9 @@ def table_under(
     for row, *cells in zip(rows, *(each.take(rows).to_pylist() for each in columns), strict=True):
         names = [(cell or "").strip('\ufeff" ') for cell in cells]
         repeated[row] = list(map(key, names)) == list(map(key, header.names))
-        shared = len({*names} & {*header.names} - {""})
-        if not repeated[row] and (shared > 1 or sum(map(known, {*names})) > max(2, len(names) / 2)):
+        shared, usual = len({*names} & {*header.names} - {""}), sum(map(known, {*names}))
+        mostly = usual == len(names) or usual > max(2, len(names) / 2)
+        if not repeated[row] and (shared > 1 or mostly):
             raise InputError(f"{file}, line {lines[row]}: {_OTHER_HEADER}")
     total = matches(columns[0], _TOTAL)
     if total.any():

@@ -23,6 +23,7 @@ _WRAPPERS = frozenset(
 _LISTS_OF_TEXTS = ("comments", "tweets", "posts")
 # A response has these too, beside the posts that it wraps.
 _WEAK_TEXT = frozenset(("message", "title", "comments", "comment", "caption", "post", "tweets"))
+AS_READ = "(post)"  # in a path, the post that a record has become
 NO_RESULTS = Layout("wrapped", skip="page without results")
 
 
@@ -34,7 +35,7 @@ class LayoutGroup:
     fields: Fields
     roots: Ints  # for each, the file's record that it is, or lies in
     place: tuple[str, ...] = ()  # the paths at which it may lie there; "" at an unknown place
-    answered: tuple[str, ...] = ()  # the paths to the id of a post that these lie in
+    answered: str = ""  # the path to the post that these lie in
 
     def without(self, roots: Ints) -> "LayoutGroup":
         return _taken(self, np.flatnonzero(~np.isin(self.roots, roots)), self.layout)
@@ -192,10 +193,8 @@ def _taken(group: LayoutGroup, rows: Ints, layout: Layout | None) -> LayoutGroup
 
 def _within(group: LayoutGroup, fields: Fields, rows: Ints, path: str) -> LayoutGroup:
     """Records that lie in these rows of a group. If those are posts, these answer them."""
-    ids = group.answered
-    if group.layout and group.layout.holds_posts:
-        ids = group.layout.choices("id") or plain_layout().choices("id")
-    answered = tuple(f"{OUTER}.{each}" for each in ids if "{" not in each)
+    answered = AS_READ if group.layout and group.layout.holds_posts else group.answered
+    answered = answered and f"{OUTER}.{answered}"
     fields.within(group.fields, rows)
     return LayoutGroup(None, fields, group.roots[rows], (*group.place, path), answered)
 

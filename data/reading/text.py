@@ -23,7 +23,7 @@ _R_PAIRS = re.compile(r"<U\+([36][0-9])3C><U\+3E([36][0-9])>")  # a byte's <ed>,
 _R_CODES = re.compile(r"<U\+((?:000[0-9A-F])?[0-9A-F]{4})>")
 _ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,9});")
 _BLOCKS = "p|div|li|ul|ol|pre|blockquote|h[1-6]"
-_TAG_NAMES = f"{_BLOCKS}|a|b|i|u|s|br|em|strong|span|img|code|del|font|sup|sub"
+_TAG_NAMES = f"{_BLOCKS}|a|b|i|u|s|br|wbr|em|strong|span|img|code|del|font|sup|sub"
 # Only real tags, with real attributes: "a <b and c> d" is not markup.
 _TAG = rf"""(?i)</?(?:{_TAG_NAMES})(?:\s+[\w:-]+=(?:"[^"]*"|'[^']*'|[^\s<>]*))*\s*/?>"""
 # Someone else's words, and the line in which Mastodon repeats the link to a quoted post.

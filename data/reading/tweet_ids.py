@@ -9,7 +9,11 @@ from ..schema import TIME
 from .cells import is_empty, mask, matches, without
 
 TWEET_LINK = r"\b(?:twitter|x)\.com/(?P<handle>\w+)/status(?:es)?/(?P<id>\d+)"
-POST_LINK = r"\b(?:twitter|x|tiktok|facebook)\.com/@?(?P<handle>[\w.]+)/[psv][a-z]+/(?P<id>\w+)"
+_POST_LINK = (
+    r"(?:\b(?:twitter|x|facebook)\.com/|bsky\.app/profile/|\.[a-z]+/@)(?P<handle>[\w.:@-]+)"
+    r"/(?:(?:status|statuses|posts?|videos?|photo)/)?(?P<id>[\w-]*\d[\w-]*|[\w-]{11,13})(?:$|[/?#])"
+)
+_NO_HANDLE = pa.array(["i", "user", "anyuser", "twitter", "x", "_"])  # any name leads to the tweet
 # A tweet's id holds the millisecond at which it was made.
 SNOWFLAKE = r"^[1-8]\d{16,18}$|^9\d{16,17}$"
 _SNOWFLAKE_SHIFT, _SNOWFLAKE_EPOCH = 22, 1_288_834_974_657
@@ -38,8 +42,13 @@ def zone_apart(times: Floats, exact: Floats) -> Bools:
 def from_post_links(links: pa.Array, part: str, form: str) -> pa.Array:
     if not matches(links[:20], form).any():
         return pa.nulls(len(links), pa.string())
-    found = pc.struct_field(pc.extract_regex(links, form), part)
-    return without(found, mask(pc.equal(found, "i")))
+    return pc.struct_field(pc.extract_regex(links, form), part)
+
+
+def linked_posts(links: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """The handle and the id in each post's address."""
+    handles, ids = (from_post_links(links, part, _POST_LINK) for part in ("handle", "id"))
+    return without(handles, mask(pc.is_in(handles, _NO_HANDLE))), ids
 
 
 def checked_times(times: pa.Array, ids: pa.Array, links: pa.Array) -> tuple[pa.Array, str]:

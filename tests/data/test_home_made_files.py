@@ -425,3 +425,62 @@ def test_reddit_comments_answer_the_submission_of_another_file(read):
 
 def test_text_that_a_mac_garbled(read):
     assert read("text\nThe ferry is late Ì†ΩÌ∏í\n").texts == ["The ferry is late 😒"]
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "https://quay.example/@{}/11{}",
+        "https://bsky.app/profile/{}/post/3kferry{}",
+        "https://www.threads.net/@{}/post/Cferry{}",
+        "https://web.archive.org/web/2024/https://twitter.com/{}/status/1{}",
+    ],
+)
+def test_authors_from_the_addresses_of_any_platform(read, address):
+    result = read(two("url", address.format("ann", 1), address.format("bo", 2)))
+    assert column(result, "source") == ["ann", "bo"]
+
+
+def test_a_tweets_address_beats_a_name_that_is_only_shown(read):
+    def named(handle):
+        rows = [
+            f"Ann {mood},https://x.com/{handle}/status/{it}"
+            for mood, it in zip("⛴⚓", TWEETS, strict=True)
+        ]
+        return column(read(two("username,link", *rows)), "source")
+
+    assert named("ann") == ["ann", "ann"] and named("user") == ["Ann ⛴", "Ann ⚓"]
+
+
+@pytest.mark.parametrize("post", [{"id": "s1", "subreddit": "quay"}, {"author": "ann"}])
+def test_comments_answer_the_id_that_their_post_is_given(read, post):
+    comments = [{"comment_id": "c1", "post_id": "s1", "text": TEXTS[1]}]
+    first, second = read(json.dumps([post | {"title": TEXTS[0], "comments": comments}])).rows
+    assert second["reply_to"] == first["id"]
+
+
+def test_comments_answer_the_post_that_they_share(read):
+    assert column(read(two("post_id", "s1", "s1")), "reply_to") == ["s1", "s1"]
+
+
+def test_a_second_header_of_two_columns_is_no_post(read):
+    with pytest.raises(InputError, match="line 3: a second header"):
+        read(f"User,Tweet\nann,{TEXTS[0]}\nuserName,text\nbo,{TEXTS[1]}\n")
+
+
+def test_unquoted_commas_in_a_padded_table(read):
+    texts = ["Aground, they say, with 1,200 on board", "No, at its berth"]
+    result = read(f"user,text,likes,,,\nann,{texts[0]},1\nbo (,),Late,2,,\ncy,{texts[1]},3,,\n")
+    assert result.texts == texts and [each["line"] for each in result.rejects] == [3]
+
+
+def test_a_board_of_nameless_posters(read):
+    first = {"no": 57036, "resto": 0, "time": 1710494100, "name": "Anonymous", "com": "a<wbr>b c"}
+    (post,) = read(json.dumps({"posts": [first]})).rows
+    assert (post["source"], post["reply_to"], post["text"]) == (None, None, "ab c")
+
+
+def test_the_answers_to_a_comment_on_a_wall(read):
+    first, second = (each | {"text": TEXTS[0]} for each in SERVICES["VK"])
+    thread = {"items": [second | {"post_id": 1, "parents_stack": [5]}]}
+    assert column(read(json.dumps(first | {"thread": thread})), "reply_to") == [None, "vk:-7_5"]
