@@ -65,6 +65,10 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
         given = self.columns.get(ours, ())
         return (given,) if isinstance(given, str) else given
 
+    def rules(self) -> Sequence[str]:
+        """A layout that gives none is known by its text, or by its records."""
+        return self.when or [it.replace(" ", "_") for it in self.choices("text") or self.records]
+
     def signs(self) -> list[str]:
         """The paths that recognising such a record looks at."""
         return [path for rule in self.when for path, _, _ in conditions(rule)]

@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, compress, repeat
-from operator import is_, is_not, itemgetter
+from operator import iadd, is_, is_not
 from typing import Any, Self, TypeAlias, final
 
 import msgspec
@@ -45,6 +45,12 @@ def first_steps(path: str) -> list[tuple[str, str, str]]:
     steps = path.split(".")
     heads = [".".join(steps[:at]).replace("*", "0") for at in range(len(steps), 0, -1)]
     return [(head, key(head), ".".join(steps[len(steps) - n :])) for n, head in enumerate(heads)]
+
+
+@functools.cache
+def _needed_names(rule: str) -> list[set[str]]:
+    paths = (path for path, _, wanted in conditions(rule) if wanted and not path.startswith(OUTER))
+    return [{loose for _, loose, _ in first_steps(path)} for path in paths]
 
 
 class Fields(ABC):
@@ -100,7 +106,7 @@ class Fields(ABC):
             return [None] * self.rows
         if index is None:
             return found
-        return list(map([*found, None].__getitem__, index.tolist()))
+        return _at([*found, None], index.tolist())
 
     def has(self, path: str) -> Bools:
         """Which records have this field, even as a null."""
@@ -112,11 +118,13 @@ class Fields(ABC):
                 present |= inside.fields.has(rest)[inside.index] & (inside.index >= 0)
         return present
 
+    def may_meet(self, rule: str) -> bool:
+        """Whether the names that a rule needs are here at all, which is quick to tell."""
+        return not any(map(self._spellings.keys().isdisjoint, _needed_names(rule)))
+
     def meet(self, rule: str) -> Bools:
         """Which records meet every condition of a layout's rule."""
         met = np.ones(self.rows, bool)
-        if not all(self._may_have(path) for path, _, wanted in conditions(rule) if wanted):
-            return ~met
         for path, pattern, wanted in conditions(rule):
             if pattern is None:
                 met &= self.has(path) == wanted
@@ -132,11 +140,6 @@ class Fields(ABC):
         """A path as the file spells it."""
         names, rest = next(iter(self._columns_on(path)), ([path], ""))
         return path if rest else names[0]
-
-    def _may_have(self, path: str) -> bool:
-        if self.outer and path.startswith(OUTER + "."):
-            return self.outer._may_have(path.partition(".")[2])
-        return any(loose in self._spellings for _, loose, _ in first_steps(path))
 
     def _columns_on(self, path: str) -> list[tuple[list[str], str]]:
         """The columns that a path may start with, the exact spelling first, and what is left."""
@@ -221,26 +224,27 @@ class Records(Fields):
         return np.any([_flags(found) for found in each], axis=0)
 
     def _taken(self, rows: Ints) -> "Records":
-        return Records(list(map(self.records.__getitem__, rows.tolist())))
+        return Records(_at(self.records, rows.tolist()))
 
 
 @final
 class _Structs(Fields):
     """Records that were decoded into one msgspec type. There a null is the same as no field."""
 
-    def __init__(self, rows: int, columns: Mapping[str, Sequence[Any]]) -> None:
-        self._columns = {name: each for name, each in columns.items() if each != (None,) * rows}
+    def __init__(self, rows: int, columns: Mapping[str, list[Any]]) -> None:
+        nulls = [None] * rows
+        self._columns = {name: each for name, each in columns.items() if each != nulls}
         super().__init__(rows, self._columns)
 
     def _values(self, names: list[str]) -> Values:
-        return list(self._columns[names[0]])
+        return self._columns[names[0]]
 
     def _present(self, names: list[str]) -> Bools:
         return _flags(map(is_not, self._columns[names[0]], repeat(None)))
 
     def _taken(self, rows: Ints) -> "_Structs":
-        pick = itemgetter(*rows.tolist(), 0, 0)  # with under two rows it would give no tuple
-        return _Structs(len(rows), {name: pick(each)[:-2] for name, each in self._columns.items()})
+        places = rows.tolist()
+        return _Structs(len(rows), {name: _at(it, places) for name, it in self._columns.items()})
 
 
 class _Lists:
@@ -288,7 +292,7 @@ def fields_of(records: Sequence[Any]) -> Fields:
     if not records or type(records[0]) is dict:
         return Records(records)
     names = records[0].__struct_encode_fields__
-    cells = tuple(chain.from_iterable(map(msgspec.structs.astuple, records)))
+    cells: list[Any] = functools.reduce(iadd, map(msgspec.structs.astuple, records), [])
     return _Structs(len(records), {name: cells[at :: len(names)] for at, name in enumerate(names)})
 
 
@@ -300,6 +304,10 @@ def records_in(values: list[Any]) -> tuple[Fields, Ints]:
         entries, rows = list(chain.from_iterable(lists)), np.repeat(rows, list(map(len, lists)))
     held = _flags(map(isinstance, entries, repeat((dict, msgspec.Struct))))
     return fields_of(list(compress(entries, held.tobytes()))), rows[held]
+
+
+def _at(values: Sequence[Any], places: list[int]) -> list[Any]:
+    return [values[place] for place in places]
 
 
 def _flags(found: Iterable[bool]) -> Bools:
@@ -336,7 +344,7 @@ def as_list(values: Values) -> list[Any]:
         return []
     encoded = pc.if_else(spelled, values, "").dictionary_encode()
     distinct = list(map(nested, encoded.dictionary.to_pylist()))
-    return [distinct[index] for index in encoded.indices.to_numpy().tolist()]
+    return _at(distinct, encoded.indices.to_numpy().tolist())
 
 
 def _as_arrow(values: list[Any]) -> pa.Array:

@@ -139,8 +139,7 @@ def _matches(
         if layout.reject and "text" in options.columns:
             continue  # the user has said where the text is
         found = []
-        unnamed = [path.replace(" ", "_") for path in layout.choices("text") or layout.records]
-        for rule in layout.when or unnamed:
+        for rule in filter(fields.may_meet, layout.rules()):
             if len(left) and (met := fields.meet(rule)).any():
                 found.append(left[met])
                 left, fields = left[~met], fields.take(np.flatnonzero(~met))
