@@ -38,7 +38,7 @@ POST_LABELS = pl.Schema(
 )
 _MATCHES = pl.Schema({"post_id": pl.String, "fact_check": pl.String})
 _COLUMNS = [
-    Column("post_id", ("id", "tweet_id", "claim_id"), required=False),
+    Column("post_id", ("id", "tweet_id", "claim_id"), "id", required=False),
     Column("label", ("veracity", "truth"), required=False),
     Column("story", ("cluster",), required=False),
     Column("object", ("variable", "task", "item"), required=False),

@@ -1,6 +1,7 @@
 """Columns as people and spreadsheets write them, turned into text, numbers and flags."""
 
 import contextlib
+import unicodedata
 from collections.abc import Callable
 
 import numpy as np
@@ -19,6 +20,7 @@ _YES = ["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero"]
 _NO = ["false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"]
 _FLAGS = pa.array(_YES + _NO)
 _FULL_WIDTH = "[\uff01-\uff5e]"
+_THOUSANDS = r"[.,'’\pZ](\d{3})\b"
 _DECIMAL = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 
 
@@ -112,6 +114,13 @@ def narrowed(texts: pa.Array) -> pa.Array:
     return pc.if_else(matches(texts, _FULL_WIDTH), pc.utf8_normalize(texts, "NFKC"), texts)
 
 
+def composed(names: pa.Array) -> pa.Array:
+    """With each accent on its letter, where a Mac stores them apart."""
+    if pc.all(pc.string_is_ascii(names), min_count=0).as_py():
+        return names
+    return changed(names, r"[\x{300}-\x{36f}]", lambda name: unicodedata.normalize("NFC", name))
+
+
 def tidy(column: pa.Array, names: bool = False) -> pa.Array:
     """Trimmed text, with null for the marks of a missing value. `nan` may be one of `names`."""
     texts = pc.utf8_trim_whitespace(as_text(column))
@@ -135,41 +144,22 @@ def as_flag(column: pa.Array) -> pa.Array:
     return pc.less(pc.index_in(words, _FLAGS), len(_YES))
 
 
-def as_number(column: pa.Array, whole: bool = False) -> tuple[pa.Array, Bools]:
-    """Finite floats, and which cells could not be read as one.
+def signed(numbers: pa.Array) -> pa.Array:
+    """With a plain minus for that of print, −2, and those of accounts, (2) and 2-."""
+    return replaced(numbers, r"^(?:−(\d.*)|\((\d.*)\)|(\d.*)-)$", r"-\1\2\3")
 
-    A lone comma before three digits groups thousands in a `whole` number. Elsewhere the rest of
-    the column must show whether it does, or the cell counts as unreadable.
-    """
-    texts = None
+
+def as_number(column: pa.Array, whole: bool = False) -> tuple[pa.Array, Bools]:
+    """Finite floats, and which cells hold none. Only `whole` numbers reach the thousands."""
     try:
-        if whole and pa.types.is_string(column.type):
-            column = column.cast(pa.int64())
-        numbers = column.cast(pa.float64(), safe=False)
+        exact = column.cast(pa.int64()) if whole and column.type == pa.string() else column
+        numbers = exact.cast(pa.float64(), safe=False)
+        given = ~mask(pc.is_null(numbers, nan_is_null=True))
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        texts = tidy(column)
-        numbers = _spelled_numbers(texts, whole)
-    given = ~mask(pc.is_null(numbers if texts is None else texts, nan_is_null=True))
+        texts = signed(tidy(column))
+        given = mask(texts.is_valid())
+        texts = replaced(texts, _THOUSANDS, r"\1") if whole else replaced(texts, "%$", "e-2")
+        texts = pc.replace_substring(texts, ",", ".")
+        numbers = without(texts, ~matches(texts, _DECIMAL)).cast(pa.float64())
     finite = mask(pc.is_finite(numbers))
     return without(numbers, ~finite), given & ~finite
-
-
-def _spelled_numbers(texts: pa.Array, whole: bool) -> pa.Array:
-    texts = pc.replace_substring_regex(texts, "[ '’\u00a0\u202f]", "")
-    texts = pc.replace_substring(texts, "−", "-")
-    texts = pc.replace_substring_regex(texts, r"^\((.*)\)$|^(.*\d)-$", r"-\1\2")  # as in accounts
-    texts = pc.replace_substring_regex(texts, "%$", "e-2")
-    either = matches(texts, r"^[-+]?[1-9]\d{0,2}[.,]\d{3}(e-2)?$")
-    comma_decimal = ~either & matches(texts, r"^[-+]?(\d*|\d{1,3}(\.\d{3})+),\d+([eE][-+]?\d+)?$")
-    comma_decimal |= matches(texts, r"^[-+]?\d{1,3}(\.\d{3}){2,}$")
-    comma_groups = ~either & matches(texts, r"^[-+]?\d{1,3}(,\d{3})+(\.\d*)?$")
-    if whole:
-        texts = pc.if_else(either, pc.replace_substring_regex(texts, "[.,]", ""), texts)
-    elif comma_decimal.any():
-        comma_decimal |= either
-    elif (comma_groups | ~either & matches(texts, r"\.")).any():
-        comma_groups |= either
-    swapped = pc.replace_substring(pc.replace_substring(texts, ".", ""), ",", ".")
-    texts = pc.if_else(comma_groups, pc.replace_substring(texts, ",", ""), texts)
-    texts = pc.if_else(comma_decimal, swapped, texts)
-    return without(texts, ~matches(texts, _DECIMAL)).cast(pa.float64())

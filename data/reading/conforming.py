@@ -21,6 +21,7 @@ from .cells import (
     as_number,
     as_text,
     changed,
+    composed,
     distinct,
     is_empty,
     joined,
@@ -208,7 +209,7 @@ def _counts(cells: pa.Array) -> tuple[pa.Array, Bools]:
 
 
 def _sources(cells: pa.Array) -> pa.Array:
-    names = replaced(tidy(cells, names=True), r"^b'([\w.]+)'$", r"\1")
+    names = replaced(composed(tidy(cells, names=True)), r"^b'([\w.]+)'$", r"\1")
     return without(names, mask(pc.is_in(names, NOBODY)))
 
 

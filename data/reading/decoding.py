@@ -220,6 +220,8 @@ class _Reading:
         columns, origins = self.tally.columns, draft.origins
         self.tally.named |= draft.named
         origins["text"] = origins.get("title", []) + origins.get("text", [])
+        origins.setdefault("time", origins.get("claimed", []))
+        origins.setdefault("source", origins.get("source_id", []))
         for ours in posts.column_names:
             if origins.get(ours) and not is_empty(posts[ours]):
                 earlier = columns[ours].split(", ") if ours in columns else []

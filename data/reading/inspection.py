@@ -119,7 +119,8 @@ def _take_in(overview: Overview, block: Block) -> DecodedBlock:
 
 def _keys(posts: pa.Table) -> Hashes:
     account = pc.coalesce(posts["source_id"], posts["source"])
-    columns = posts["id"], account, posts["repost_of"], posts["reply_to"]
+    retweets = pc.if_else(pc.starts_with(posts["text"], "RT @"), posts["id"], posts["repost_of"])
+    columns = posts["id"], account, retweets, posts["reply_to"]
     return np.stack([hash_strings(column) for column in columns])
 
 

@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .cells import narrowed
+from .cells import matches, narrowed, signed
 
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?$"
 
@@ -26,7 +26,9 @@ def canonical(values: pa.Array) -> pa.Array:
     >>> canonical(pa.array([" New  York", "5.00", "30.10", "100", "007"])).to_pylist()
     ['new york', '5', '30.1', '100', '007']
     """
-    plain = _plain_numbers(folded(values))
+    plain = folded(values)
+    numbers = signed(plain)  # among words, "(2)" and "2-" are no numbers
+    plain = _plain_numbers(plain if matches(numbers, r"[^-+\d., ]").any() else numbers)
     return pc.replace_substring_regex(plain, r"^([-+]?\d+)(?:\.0*|(\.\d*[1-9])0*)$", r"\1\2")
 
 

@@ -11,11 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import InputError
-from .cells import as_number, as_text, mask, unguarded, without
+from .cells import as_text, composed, mask, unguarded, without
 from .containers import pieces_of
 from .fields import Fields, Records, Table, first_steps, is_given, key
 from .files import InputFile, find_files
 from .headers import Known, listed
+from .identifiers import read_ids
 from .json_records import COMMENT, Broken, load
 from .options import ReadOptions
 from .pieces import Piece, Reject
@@ -30,7 +31,7 @@ class Column:
 
     name: str
     aliases: Sequence[str] = ()
-    kind: Literal["text", "time", "number"] = "text"
+    kind: Literal["text", "time", "id"] = "text"
     required: bool = True
 
 
@@ -139,26 +140,25 @@ def _typed(
         if column.kind == "time" and dates is not None:
             given = with_dates(given, dates)
         given = given if len(rows) == len(lines) else given.take(rows)
-        if column.kind == "text":
-            typed[column.name] = _labels(given, from_cells)
+        if column.kind != "time":
+            labels = _labels(given, from_cells)
+            typed[column.name] = read_ids(labels, from_cells)[0] if column.kind == "id" else labels
             continue
         try:
-            values, unread = as_time(given, options) if column.kind == "time" else as_number(given)
+            typed[column.name], unread = as_time(given, options)
         except InputError as error:
             raise InputError(f"{file}: {error}") from None
         if unread.any():
             row = int(unread.argmax())
-            example = "2024-01-31 14:00" if column.kind == "time" else "1234.5"
             raise InputError(
                 f"{place} {lines[rows[row]]}: {column.name} {as_text(given)[row].as_py()[:60]!r}"
-                f" is not clearly a {column.kind}; write it like {example}"
+                " is not clearly a time; write it like 2024-01-31 14:00"
             )
-        typed[column.name] = values
     return pa.table({**typed, "line": lines[rows]})
 
 
 def _labels(cells: pa.Array, typed_by_hand: bool) -> pa.Array:
-    texts = as_text(cells)
+    texts = composed(as_text(cells))
     if typed_by_hand:
         texts = unguarded(pc.utf8_trim_whitespace(pc.replace_substring(texts, "\u00a0", " ")))
     return without(texts, mask(pc.equal(pc.binary_length(texts), 0)))

@@ -9,6 +9,9 @@ import pytest
 
 from truthsift.data.errors import InputError
 from truthsift.data.formats.layout import Layout
+from truthsift.data.reading.files import find_files
+from truthsift.data.reading.inspection import inspect_files
+from truthsift.data.reading.options import ReadOptions
 from truthsift.data.reading.text import plain_text
 
 TIMES = [dt.datetime(2024, 3, 15, 9, minute, tzinfo=dt.UTC) for minute in (15, 22)]
@@ -484,3 +487,8 @@ def test_the_answers_to_a_comment_on_a_wall(read):
     first, second = (each | {"text": TEXTS[0]} for each in SERVICES["VK"])
     thread = {"items": [second | {"post_id": 1, "parents_stack": [5]}]}
     assert column(read(json.dumps(first | {"thread": thread})), "reply_to") == [None, "vk:-7_5"]
+
+
+def test_a_quick_look_counts_retweets_as_a_run_does(tmp_path):
+    (tmp_path / "posts").write_text(f"text\n{TEXTS[0]}\nRT @ann: {TEXTS[0]}\n")
+    assert inspect_files(find_files([tmp_path / "posts"]), ReadOptions()).reposts == 1

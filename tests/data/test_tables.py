@@ -19,7 +19,7 @@ COLUMNS = [
     Column("source", ("worker",)),
     Column("value"),
     Column("time", ("date",), "time", required=False),
-    Column("weight", kind="number", required=False),
+    Column("post", kind="id", required=False),
 ]
 FRAME = pd.DataFrame(
     {
@@ -27,7 +27,7 @@ FRAME = pd.DataFrame(
         "Worker": [1, 2, 3],
         "extra": "x",
         "date": pd.to_datetime(["2024-01-24"] * 3),
-        "weight": [0.5, 1250.0, None],
+        "post": [5.0, 1250.0, None],
     }
 )
 DAY = dt.datetime(2024, 1, 24, tzinfo=dt.UTC)
@@ -35,7 +35,7 @@ EXPECTED = {
     "source": ["1", "2", "3"],
     "value": ["NA", "12", None],
     "time": [DAY] * 3,
-    "weight": [0.5, 1250.0, None],
+    "post": ["5", "1250", None],
 }
 
 
@@ -43,7 +43,7 @@ EXPECTED = {
     ("write", "first_line"),
     [
         (lambda path: FRAME.to_csv(path), 2),
-        (lambda path: FRAME.to_csv(path, sep=";", decimal=",", date_format="%d.%m.%Y"), 2),
+        (lambda path: FRAME.to_csv(path, sep=";", date_format="%d.%m.%Y"), 2),
         (lambda path: FRAME.to_csv(path, sep="\t", compression="gzip"), 2),
         (lambda path: FRAME.to_parquet(path), 1),
         (lambda path: FRAME.to_json(path, orient="records", lines=True, date_format="iso"), 1),
@@ -74,7 +74,6 @@ def test_an_absent_optional_column_is_left_out():
         ("source,answer\na,b\n", "no value column among 'source', 'answer'"),
         ("source,value\na,b\n\na,b,c\n", "line 4: expected 2 cells"),
         ("source,value,time\na,b,soon\n", "line 2: time 'soon'"),
-        ('source,value,weight\na,b,"1,250"\n', "line 2: weight '1,250' is not clearly a number"),
         ("source,value,time\na,b,03/04/2024\n", "--date-order"),
         ('{"source": "a", "value": 1}\n{"source"\n', "line 2: cut off"),
         ('{"source": {"0": "a"}, "value": {"0": 1}}', "line 1: source holds a list or an object"),
@@ -87,17 +86,23 @@ def test_faults_are_named(tmp_path, content, message):
 
 
 @pytest.mark.parametrize(
-    ("cells", "numbers"),
+    ("cells", "whole", "numbers"),
     [
-        (["1,5", "1.250", "1.234.567,5"], [1.5, 1250, 1234567.5]),
-        (["1.5", "1,250", "1,234,567"], [1.5, 1250, 1234567]),
-        (["(0.5)", "0.5-", "−2", "50%", "1 250", "１２"], [-0.5, -0.5, -2, 0.5, 1250, 12]),
-        (["0,250", "n/a", " 3 "], [0.25, None, 3]),
+        (["1.250", "1.234.567", "1,234,567", "1 250"], True, [1250, 1234567, 1234567, 1250]),
+        (["１２", "7.0", "1,250.00"], True, [12, 7, 1250]),
+        (["(0.5)", "0.5-", "−1", "50%"], False, [-0.5, -0.5, -1, 0.5]),
+        (["0,250", "n/a", " 1 "], False, [0.25, None, 1]),
     ],
 )
-def test_numbers(cells, numbers):
-    values, unread = as_number(pa.array(cells))
+def test_numbers(cells, whole, numbers):
+    values, unread = as_number(pa.array(cells), whole)
     assert values.to_pylist() == numbers and not unread.any()
+
+
+def test_an_accent_typed_apart_names_the_same_source(read):
+    names = ["Jos\u00e9", "Jose\u0301"]
+    assert read_table({"source": names}, COLUMNS[:1])["source"].to_pylist() == names[:1] * 2
+    assert read(f"source,text\n{names[1]},Ferry late\n").rows[0]["source"] == names[0]
 
 
 def times(cells, **options):
