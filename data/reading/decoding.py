@@ -195,9 +195,8 @@ class _Reading:
         from_cells = piece.container in ("CSV", "Excel")
         conformer = Conformer(layout, group.fields.rows, from_cells, self.options)
         posts, blank = conformer.posts(draft)
-        if layout.records:  # the comments inside these answer them
-            ids = Table(len(posts), {"id": posts["id"].combine_chunks()})
-            group.fields.attach(AS_READ, ids, np.arange(len(posts)))
+        ids = Table(len(posts), {"id": posts["id"].combine_chunks()})
+        group.fields.attach(AS_READ, ids, np.arange(len(posts)))  # for the comments inside them
         if piece.long_posts:
             posts = with_long_posts(posts, Records(piece.long_posts), self.options)
         guessed = [name for name in ("text", "title") if name in draft.guessed]

@@ -19,6 +19,7 @@ from .times import with_dates
 
 Candidates = dict[str, pa.Array]  # the cells that each path gives, best first
 THREADS = ("conversation_id", "thread_id", "post_id")  # they name a thread's first post
+_VAGUE = ("source", "name")  # around posts, they may be the file's
 
 
 @dataclass
@@ -57,6 +58,9 @@ class Choices:
             for ours in plain.columns:
                 if not self.named.get(ours) and layout.columns.get(ours) != ():
                     self.guessed[ours] = self._guesses(ours, fits)
+        if self.guessed.get("source") == {} and not group.answered and _is_timeline(self.fields):
+            owners = (f"{OUTER}.{path}" for path in plain.choices("source") if path not in _VAGUE)
+            self.guessed["source"] = self._found("source", tuple(owners))
         self._answered = self._found(
             "reply_to", (f"{group.answered}.id",) if group.answered else ()
         )
@@ -120,6 +124,12 @@ class Choices:
             return None
         parts[1::2] = (read_ids(part, isinstance(self.fields, Table))[0] for part in parts[1::2])
         return joined(*parts)
+
+
+def _is_timeline(fields: Fields) -> bool:
+    """Whether these are listed as an account's own posts, and not as the comments under one."""
+    lists = (f"{OUTER}.{name}.0" for name in ("tweets", "posts", "messages", "statuses"))
+    return fields.outer is not None and any(fields.has(path).any() for path in lists)
 
 
 def _first(candidates: Candidates) -> tuple[pa.Array, list[str]]:

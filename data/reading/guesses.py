@@ -185,7 +185,7 @@ def _names_no_post(cells: pa.Array, sample: _Sample) -> bool:
         return True
     numbered = _share(ids, r"^\d+$") > 0.9 and _share(cells, r"\d") < 0.5
     numbered |= is_empty(ids) and _share(cells, r"^\d+(\.0)?$|^t[13]_|://|E\+") < 0.5
-    return numbered or _share(cells, rf"{_CONTAINER}|^@|(?i)^(true|false)$") > 0.5
+    return numbered or _share(cells, rf"{_CONTAINER}|^@|\S \S|(?i)^(true|false)$") > 0.5
 
 
 def _leads_elsewhere(links: pa.Array, ids: pa.Array) -> bool:

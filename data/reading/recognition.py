@@ -1,6 +1,7 @@
 """Sort records by their layouts, and find the records that lie inside others."""
 
 import functools
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ from .options import ReadOptions
 _WRAPPERS = frozenset(
     ("statuses", "results", "tweets", "tweet", "posts", "feed", "items", "children", "data")
 ) | {"records", "messages", "comments"}
+_COMMENTS = re.compile(r"(comments|replies|answers|responses)(full|list|data)?$")
 _LISTS_OF_TEXTS = ("comments", "tweets", "posts")
 # A response has these too, beside the posts that it wraps.
 _WEAK_TEXT = frozenset(("message", "title", "comments", "comment", "caption", "post", "tweets"))
@@ -99,7 +101,7 @@ def recognise(fields: Fields, roots: Ints, options: ReadOptions) -> list[LayoutG
         for layout, rows in _matches(group.fields, layouts, origins < 0, options):
             left[rows] = False
             found = _taken(group, rows, layout)
-            inner, childless = _inner(found, layout.records)
+            inner, childless = _inner(found, layout)
             queue += map(_Waiting.meant, inner)
             groups.append(found)
             if not (layout.holds_posts or layout.skip or layout.reject) and len(childless):
@@ -198,11 +200,14 @@ def _within(group: LayoutGroup, fields: Fields, rows: Ints, path: str) -> Layout
     return LayoutGroup(None, fields, group.roots[rows], (*group.place, path), answered)
 
 
-def _inner(group: LayoutGroup, paths: Sequence[str]) -> tuple[list[LayoutGroup], Ints]:
-    """The records at the paths that a layout names, and the rows that hold none."""
+def _inner(group: LayoutGroup, layout: Layout) -> tuple[list[LayoutGroup], Ints]:
+    """The records that a layout names or a post lists as comments, and the rows that hold none."""
     groups, childless = [], np.ones(group.fields.rows, bool)
-    holds_posts = group.layout is not None and group.layout.holds_posts
-    for path in paths:
+    holds_posts, paths = layout.holds_posts, {key(path): path for path in layout.records}
+    for name in group.fields.names if holds_posts and not layout.exact else ():
+        if _COMMENTS.search(key(name)) and group.fields.has(f"{name}.0").any():
+            paths.setdefault(key(name), name)
+    for path in paths.values():
         values = group.fields.containers(path) if group.fields.has(path).any() else []
         if str in set(map(type, values)):
             values = [nested(each) if type(each) is str else each for each in values]
@@ -236,7 +241,8 @@ def _look_inside(group: LayoutGroup, origins: Ints, search: _Search) -> list[_Wa
         record = group.fields.records[row]
         for name, value in (_rows_of_frame(record) if not group.place else record).items():
             if type(value) is dict:
-                found.append((row, value, origin, -1))
+                filed = {"id": name} if name.isdigit() and len(name) > 14 else {}  # under its id
+                found.append((row, filed | value, origin, -1))
             elif type(value) is list:
                 entries = _dictionaries(_as_comments(value) if name in _LISTS_OF_TEXTS else value)
                 wrapped = name in _WRAPPERS and bool(entries)

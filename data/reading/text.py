@@ -28,7 +28,7 @@ _TAG_NAMES = f"{_BLOCKS}|a|b|i|u|s|br|wbr|em|strong|span|img|code|del|font|sup|s
 _TAG = rf"""(?i)</?(?:{_TAG_NAMES})(?:\s+[\w:-]+=(?:"[^"]*"|'[^']*'|[^\s<>]*))*\s*/?>"""
 # Someone else's words, and the line in which Mastodon repeats the link to a quoted post.
 _QUOTED = r'(?is)<blockquote[^<>]*>.*?</blockquote>|<p class="quote-inline">.*?</p>'
-_BREAK = rf"(?i)<br ?/?>|</(?:{_BLOCKS})>"
+_BREAK = rf"(?i)<br ?/?>|</(?:{_BLOCKS})>(?:<p>)?|<p>"
 _SUSPECT = rf"""^[bu]?['"]|\\[nuUx]|<\S|&#?\w+;|\xa0|{_MISDECODED}"""
 
 

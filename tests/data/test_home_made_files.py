@@ -247,6 +247,10 @@ SERVICES = {
             "Twitter Reply to": STATUS,
         },
     ],
+    "plain": [
+        {"id": 71, "by": "ann", "time": 1710494100},
+        {"id": 72, "by": "bo", "time": 1710494520, "parent": 71},
+    ],
     "Bluesky": [
         {"uri": AT, "cid": "x", "author": "ann", "createdAt": "2024-03-15T09:15:00Z"},
         {
@@ -492,3 +496,43 @@ def test_the_answers_to_a_comment_on_a_wall(read):
 def test_a_quick_look_counts_retweets_as_a_run_does(tmp_path):
     (tmp_path / "posts").write_text(f"text\n{TEXTS[0]}\nRT @ann: {TEXTS[0]}\n")
     assert inspect_files(find_files([tmp_path / "posts"]), ReadOptions()).reposts == 1
+
+
+@pytest.mark.parametrize("name", ["latestComments", "comments_full", "all_replies", "answers"])
+@pytest.mark.parametrize("post", [{"id": "1"}, {"shortCode": "C4", "ownerUsername": "ann"}])
+def test_comments_inside_a_post_under_any_name(read, post, name):
+    settings = {"allow_comments": {"from": "friends"}, "num_comments": 1}
+    result = read(json.dumps([post | settings | {"caption": TEXTS[0], name: [{"text": TEXTS[1]}]}]))
+    assert result.texts == TEXTS and not result.rejects
+    assert column(result, "reply_to") == [None, result.rows[0]["id"]]
+
+
+@pytest.mark.parametrize(("name", "source"), [("tweets", "ann"), ("comments", None)])
+def test_an_account_owns_its_posts_but_not_the_comments_on_them(read, name, source):
+    result = read(json.dumps([{"username": "ann", name: [{"text": each} for each in TEXTS]}]))
+    assert column(result, "source") == [source] * 2
+
+
+def test_posts_filed_under_their_ids(read):
+    filed = {id: {"user": "ann", "text": text} for id, text in zip(TWEETS, TEXTS, strict=True)}
+    assert column(read(json.dumps(filed)), "id") == list(map(str, TWEETS))
+
+
+def test_a_parents_words_are_not_its_id(read):
+    result = read(two("id,parent", "a,What of the ferry", "b,What of the pier"))
+    assert column(result, "reply_to") == [None, None]
+
+
+def test_a_paragraph_that_is_never_closed(read):
+    assert read("text\nAground.<p>At the pier\n").texts == ["Aground.\nAt the pier"]
+
+
+def test_lemmy(read):
+    post = {"ap_id": "https://l.example/post/1", "name": TEXTS[0], "published": str(TIMES[0])}
+    comment = {"ap_id": "https://l.example/c/1", "content": TEXTS[1], "published": str(TIMES[1])}
+    view = {"post": post, "creator": {"name": "ann"}, "community": {"title": "Quay", "id": 3}}
+    result = read(json.dumps({"posts": [view], "comments": [view | {"comment": comment}]}))
+    assert {(p["text"], p["time"], p["source"], p["reply_to"]) for p in result.rows} == {
+        (TEXTS[0], TIMES[0], "ann", None),
+        (TEXTS[1], TIMES[1], "ann", post["ap_id"]),
+    }
