@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..arrays import Ints
 from ..errors import InputError
@@ -18,7 +19,8 @@ _TOTAL = r"(?i)^\s*(grand )?(total|sum|summe|gesamt)s?:?\s*$"
 UNNAMED = "column"  # with its number, in a table that has no header
 # A date, a long number, a link or a sentence is not a column's name.
 _VALUE = re.compile(r"\d[-/.:]\d\d?[-/.:]\d|^\d{3,}$|https?://|(\S+ ){6}|[\u3000-\u9fff]{12}")
-_NAME = r"^(\d?|[^\d\n!?][^\n!?]{0,119})$"
+_NAME = r"^(\d?|[^\d\n!?][^\n!?]*)$"
+_LONGEST_NAME = 120
 _OTHER_HEADER = "a second header, with other columns; save each table as a file of its own"
 HEADER_ROWS = 30  # how far down a header is looked for
 Known = Callable[[str], bool]  # whether a column's name is one that the reader looks for
@@ -87,9 +89,11 @@ def table_under(
         return table, lines, {}
     repeated, rows = np.zeros(len(lines), bool), np.arange(len(lines))
     for column in columns:  # in files that were joined, a header comes again
-        rows = rows[matches(column.take(rows).fill_null(""), _NAME)]
-    for row, *cells in zip(rows, *(each.take(rows).to_pylist() for each in columns), strict=True):
-        names = [(cell or "").strip('\ufeff" ') for cell in cells]
+        if len(rows):
+            cells = column.take(rows).fill_null("")
+            rows = rows[matches(cells, _NAME) & (pc.utf8_length(cells).to_numpy() <= _LONGEST_NAME)]
+    for row, *written in zip(rows, *(each.take(rows).to_pylist() for each in columns), strict=True):
+        names = [(cell or "").strip('\ufeff" ') for cell in written]
         repeated[row] = list(map(key, names)) == list(map(key, header.names))
         shared, usual = len({*names} & {*header.names} - {""}), sum(map(known, {*names}))
         mostly = usual == len(names) or usual > max(2, len(names) / 2)

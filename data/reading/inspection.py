@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from ..arrays import Hashes
 from ..errors import InputError
-from ..hashing import NULL_HASH, hash_strings
+from ..hashing import NULL_HASH, hash_strings, mix
 from .cells import is_empty
 from .files import InputFile
 from .options import ReadOptions
@@ -68,7 +68,7 @@ def inspect_files(
         check(files, options)
     except InputError as error:
         overview.refusals.append(str(error))
-    keys: list[Hashes] = [np.empty((4, 0), np.uint64)]
+    keys: list[Hashes] = [np.empty((5, 0), np.uint64)]
     batches: list[tuple[BlockCounts, pa.Table]] = []
     parts, used = plan(files, options), 0
     for at, part in enumerate(parts):
@@ -120,13 +120,15 @@ def _take_in(overview: Overview, block: Block) -> DecodedBlock:
 def _keys(posts: pa.Table) -> Hashes:
     account = pc.coalesce(posts["source_id"], posts["source"])
     retweets = pc.if_else(pc.starts_with(posts["text"], "RT @"), posts["id"], posts["repost_of"])
-    columns = posts["id"], account, retweets, posts["reply_to"]
+    moment = pc.coalesce(posts["time"].cast(pa.int64()).cast(pa.string()), posts["text"])
+    columns = posts["id"], account, retweets, posts["reply_to"], moment
     return np.stack([hash_strings(column) for column in columns])
 
 
 def _count(overview: Overview, keys: Hashes, deleted: Hashes) -> None:
-    distinct = keys[:, np.unique(keys[0], return_index=True)[1]]
-    _, accounts, originals, parents = distinct[:, ~np.isin(distinct[0], deleted)]
+    same = mix(mix(keys[0], keys[1]), keys[4])  # two posts may have one id
+    distinct = keys[:, np.unique(same, return_index=True)[1]]
+    _, accounts, originals, parents, _ = distinct[:, ~np.isin(distinct[0], deleted)]
     overview.posts = len(accounts)
     overview.duplicates = keys.shape[1] - distinct.shape[1]
     overview.deleted = distinct.shape[1] - overview.posts

@@ -493,9 +493,11 @@ def test_the_answers_to_a_comment_on_a_wall(read):
     assert column(read(json.dumps(first | {"thread": thread})), "reply_to") == [None, "vk:-7_5"]
 
 
-def test_a_quick_look_counts_retweets_as_a_run_does(tmp_path):
-    (tmp_path / "posts").write_text(f"text\n{TEXTS[0]}\nRT @ann: {TEXTS[0]}\n")
-    assert inspect_files(find_files([tmp_path / "posts"]), ReadOptions()).reposts == 1
+def test_a_quick_look_counts_as_a_run_does(tmp_path):
+    rows = f"1,{TEXTS[0]}\n1,{TEXTS[0]}\n1,{TEXTS[1]}\n2,RT @ann: {TEXTS[0]}\n"
+    (tmp_path / "posts").write_text("id,text\n" + rows)
+    seen = inspect_files(find_files([tmp_path / "posts"]), ReadOptions())
+    assert (seen.posts, seen.duplicates, seen.reposts) == (3, 1, 1)
 
 
 @pytest.mark.parametrize("name", ["latestComments", "comments_full", "all_replies", "answers"])
