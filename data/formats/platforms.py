@@ -99,13 +99,15 @@ def _reddit(posts: PostColumns) -> None:
     submission &= mask(posts["reply_to"].is_null())
     posts["title"] = without(title, ~submission)
     bare, thread = (replaced(posts[name], "^t[13]_", "") for name in ("id", "thread"))
-    posts["id"] = joined(pc.if_else(submission, "t3_", "t1_"), bare)  # as links name them
+    bare = without(bare, matches(bare, r"[\W_]"))  # a script's own id stays as it is
+    as_linked = joined(pc.if_else(submission, "t3_", "t1_"), bare)
+    posts["id"] = pc.coalesce(as_linked, posts["id"])
     path = pc.if_else(submission, bare, joined(thread, "/_/", bare))
     posts["url"] = joined("https://www.reddit.com/comments/", path)
     # Some dumps give the parent as the number that its id spells in base 36.
     parent = changed(posts["reply_to"], r"^\d{8,18}$", lambda n: np.base_repr(int(n), 36).lower())
     kind = pc.if_else(mask(pc.equal(parent, thread)), "t3_", "t1_")
-    parent = pc.if_else(matches(parent, "^t[13]_"), parent, joined(kind, parent))
+    parent = pc.if_else(matches(parent, r"[\W_]"), parent, joined(kind, parent))
     posts["reply_to"] = without(pc.coalesce(parent, joined("t3_", thread)), submission)
     # A crosspost under a title of its own says something of its own.
     same = mask(pc.equal(plain_text(posts["quoted_title"], "entities"), title))

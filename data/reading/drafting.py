@@ -14,7 +14,7 @@ from .identifiers import read_ids
 from .likeness import resembling
 from .options import ReadOptions
 from .pieces import Fits
-from .recognition import LayoutGroup, chosen_path
+from .recognition import OFTEN_ELSE, LayoutGroup, chosen_path
 from .times import with_dates
 
 Candidates = dict[str, pa.Array]  # the cells that each path gives, best first
@@ -70,8 +70,8 @@ class Choices:
     def _guesses(self, ours: str, fits: Fits | None) -> Candidates:
         settled = [path for (job, path), fit in (fits or {}).items() if fit and job == ours]
         found = self._found(ours, (*plain_layout().choices(ours), *settled))
-        # On Twitter, `source` is the app. A table's later rows are read as its first were.
-        if found.keys() <= {"source"} and not (fits and isinstance(self.fields, Table)):
+        # A table's later rows are read as its first were.
+        if found.keys() <= OFTEN_ELSE and not (fits and isinstance(self.fields, Table)):
             found |= self._found(ours, resembling(self.fields, ours, fits is None))
         return found
 

@@ -73,6 +73,7 @@ def judge_guesses(choices: Choices, options: ReadOptions) -> Fits:
         "url": _where(sample["url"], _leads_elsewhere, sample.best("id")),
         "reply_to": [*_where(sample["reply_to"], _names_no_post, sample), *_unfit_threads(sample)],
         "repost_of": _where(sample["repost_of"], _names_no_post, sample),
+        "reposted": {*_where(sample["reposted"], _may_be_counts)} & {"retweet", "repost"},
         "quote_of": _where(sample["quote_of"], _names_no_post, sample),
     }
     fits = {(ours, path): True for ours, paths in choices.guessed.items() for path in paths}
@@ -186,6 +187,10 @@ def _names_no_post(cells: pa.Array, sample: _Sample) -> bool:
     numbered = _share(ids, r"^\d+$") > 0.9 and _share(cells, r"\d") < 0.5
     numbered |= is_empty(ids) and _share(cells, r"^\d+(\.0)?$|^t[13]_|://|E\+") < 0.5
     return numbered or _share(cells, rf"{_CONTAINER}|^@|\S \S|(?i)^(true|false)$") > 0.5
+
+
+def _may_be_counts(cells: pa.Array) -> bool:
+    return _share(cells, r"(?i)^(true|false|yes|no)$") < 0.9
 
 
 def _leads_elsewhere(links: pa.Array, ids: pa.Array) -> bool:

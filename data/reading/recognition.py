@@ -25,6 +25,7 @@ _COMMENTS = re.compile(r"(comments|replies|answers|responses)(full|list|data)?$"
 _LISTS_OF_TEXTS = ("comments", "tweets", "posts")
 # A response has these too, beside the posts that it wraps.
 _WEAK_TEXT = frozenset(("message", "title", "comments", "comment", "caption", "post", "tweets"))
+OFTEN_ELSE = frozenset(("source", "comments"))  # the app, and the comments' list or number
 AS_READ = "(post)"  # in a path, the post that a record has become
 NO_RESULTS = Layout("wrapped", skip="page without results")
 
@@ -167,7 +168,8 @@ def _hold_text(fields: Fields, paths: Iterable[str]) -> Bools:
 def _are_plain(fields: Fields, meant: Bools, options: ReadOptions) -> Bools:
     plain, chosen = plain_layout(), options.columns.get("text")
     usual = [n for n in (*plain.choices("text"), *plain.choices("title")) if fields.has(n).any()]
-    worded = _hold_text(fields, usual or resembling(fields, "text", by_content_alone=False))
+    others = resembling(fields, "text", by_content_alone=False) if {*usual} <= OFTEN_ELSE else ()
+    worded = _hold_text(fields, (*usual, *others))
     certain = _hold_text(fields, [chosen_path(fields, chosen)] if chosen else [])
     if isinstance(fields, Table):
         return certain | worded

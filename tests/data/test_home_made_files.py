@@ -538,3 +538,25 @@ def test_lemmy(read):
         (TEXTS[0], TIMES[0], "ann", None),
         (TEXTS[1], TIMES[1], "ann", post["ap_id"]),
     }
+
+
+@pytest.mark.parametrize(("cells", "reposts"), [(("True", "False"), 1), (("1", "0"), 0)])
+def test_a_column_named_retweet_is_a_flag_or_a_count(read, cells, reposts):
+    assert 2 - read(two("Retweet", *cells)).table["repost_of"].null_count == reposts
+
+
+@pytest.mark.parametrize("comments", [3, [{"user": "bo", "text": TEXTS[1]}]])
+def test_a_posts_comments_do_not_hide_its_own_text(read, comments):
+    result = read(json.dumps({"author": "ann", "review_text": TEXTS[0], "comments": comments}))
+    assert result.texts == TEXTS[: 1 if comments == 3 else 2]
+
+
+def test_a_scripts_own_ids_for_reddit_are_kept(read):
+    rows = f"p_a1,,quay,Ferry,{TEXTS[0]}\nc_b2,p_a1,quay,,{TEXTS[1]}\n"
+    first, second = read("id,parent_id,subreddit,title,body\n" + rows).rows
+    assert (first["id"], first["url"], second["reply_to"]) == ("p_a1", None, "p_a1")
+
+
+def test_reddit_comments_are_known_by_their_score_and_time(read):
+    comment = {"comment": f">{TEXTS[0]}\n\n{TEXTS[1]}", "score": 1, "created_utc": 1710494100}
+    assert read(json.dumps(comment)).texts == TEXTS[1:]
