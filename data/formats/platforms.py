@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..reading.cells import changed, joined, mask, matches, replaced, without
+from ..reading.post_ids import from_post_links
 from ..reading.text import plain_text
-from ..reading.tweet_ids import from_post_links
 from .layout import Platform
 
 
@@ -139,19 +139,6 @@ def _youtube(posts: PostColumns) -> None:
     posts["reply_to"] = pc.coalesce(posts["reply_to"], replaced(replies, r"\..*", ""))
 
 
-def _tiktok(posts: PostColumns) -> None:
-    """Scrapers write their own computer's time. An id holds the second that the upload began."""
-    if "time" in posts:
-        ids = without(posts["id"], ~matches(posts["id"], r"^[67]\d{18}$")).cast(pa.int64())
-        gap = pc.subtract(pc.shift_right(ids, 32), pc.divide(posts["time"].cast(pa.int64()), 10**6))
-        quarters = gap.fill_null(0).to_numpy() / 900
-        zones, usual = np.round(quarters), np.round(np.median(quarters))
-        local = (np.abs(quarters - zones) < 0.3) & (np.abs(zones - usual) <= 4)
-        if 0 < abs(usual) <= 56 and local.mean() > 0.7:
-            shifts = np.where(local, zones, usual).astype(np.int64) * np.timedelta64(900, "s")
-            posts["time"] = pc.add(posts["time"], pa.array(shifts))
-
-
 FINISH: dict[Platform, Callable[[PostColumns], None]] = {
     "twitter": _twitter,
     "bluesky": _bluesky,
@@ -159,6 +146,5 @@ FINISH: dict[Platform, Callable[[PostColumns], None]] = {
     "reddit": _reddit,
     "weibo": _weibo,
     "youtube": _youtube,
-    "tiktok": _tiktok,
     "vk": _shares,
 }

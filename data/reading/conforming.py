@@ -35,9 +35,9 @@ from .cells import (
 from .drafting import Draft
 from .identifiers import content_ids, read_ids
 from .options import ReadOptions
+from .post_ids import by_tiktok_ids, checked_times, linked_posts
 from .text import plain_text, with_title
 from .times import UNDATED, VAGUE_ZONE, as_time
-from .tweet_ids import checked_times, linked_posts
 
 ROUNDED_IDS = (
     "ids were rounded by a spreadsheet or a float column (such as 1.44072E+18), so posts are told"
@@ -75,11 +75,12 @@ class Conformer:
                 posts[name] = self._column(name, cells, draft)
         if "url" in posts and (self._rounded.any() or not {"id", "source"} <= posts.keys()):
             self._read_addresses(posts, draft)
-        if "time" in draft.guessed or ("url" in draft.guessed and "time" not in draft.columns):
+        unsure = "time" in draft.guessed or self.layout.platform == "tiktok"
+        if unsure or ("url" in draft.guessed and "time" not in draft.columns):
             self._check_times(posts, draft)
         for name in posts.keys() & {"id", "reply_to"} if "chat" in posts else ():
             posts[name] = pc.coalesce(joined(posts["chat"], ":", posts[name]), posts[name])
-        if self.layout.platform:
+        if self.layout.platform in FINISH:
             FINISH[self.layout.platform](posts)
         return posts
 
@@ -182,6 +183,8 @@ class Conformer:
     def _check_times(self, posts: PostColumns, draft: Draft) -> None:
         times, ids = posts.get("time", pa.nulls(self.rows, TIME)), posts["id"]
         times, done = checked_times(times, without(ids, self._rounded), posts["url"])
+        if not done:
+            times, done = by_tiktok_ids(times, ids)
         if done:
             posts["time"] = times
             draft.origins["time"] = [f"{' or '.join(draft.origins.get('time', ['none']))} ({done})"]

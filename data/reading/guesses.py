@@ -16,8 +16,7 @@ from .fields import Fields, is_given
 from .likeness import SENTENCE, wordiest
 from .options import ReadOptions
 from .pieces import Fits
-from .times import UNDATED, as_time, date_order
-from .tweet_ids import (
+from .post_ids import (
     DAY,
     SNOWFLAKE,
     TWEET_LINK,
@@ -27,12 +26,16 @@ from .tweet_ids import (
     tweet_times,
     zone_apart,
 )
+from .times import UNDATED, as_time, date_order
 
 _SAMPLE = 2000
 _ENOUGH = 20  # rows, before a share says anything
 _CONTAINER = r"""^(\[\s*)?[\[{]\s*(u?['"]|[\]}])|^\[\]$|^\w+\(\w+=|^<[\w.]+ object"""
-_APP = r"(?i)^<a href=|^twitter (for|web)|iphone|android|客户端|^(web|tweetdeck|ifttt|hootsuite.*)$"
-_HANDLES = ("screen_name", "username", "handle")
+_APP = (
+    r"(?i)^<a href=|^twitter (for|web)|iphone|android|客户端"
+    r"|^(web|ipad|tweetdeck|ifttt|hootsuite.*)$"
+)
+_HANDLES = ("screen_name", "username", "handle", "user_id")
 _PLATFORM = r"(?i)^(twitter|x|reddit|facebook|instagram|youtube|tiktok|telegram|bluesky|weibo)$"
 # A word that is not part of a link or a code, or one letter of a dense script.
 _WORD = (

@@ -95,6 +95,9 @@ def recognise(fields: Fields, roots: Ints, options: ReadOptions) -> list[LayoutG
     layouts, groups, search = known_layouts(options.layouts), [], _Search()
     if isinstance(fields, Table) and "text" not in options.columns:
         fields = _unwrapped(fields)
+    records = fields.records if isinstance(fields, Records) else ()
+    if records and _rows_of_frame(records[0]) is not records[0]:
+        fields = Records(list(map(_rows_of_frame, records)))
     queue = deque([_Waiting.meant(LayoutGroup(None, fields, roots))])
     while queue:
         group, origins, lists = queue.popleft()
@@ -240,8 +243,7 @@ def _look_inside(group: LayoutGroup, origins: Ints, search: _Search) -> list[_Wa
         return []
     found = []  # each as its record's row, itself, its origin, and the number of its list
     for row, origin in enumerate(origins.tolist()):
-        record = group.fields.records[row]
-        for name, value in (_rows_of_frame(record) if not group.place else record).items():
+        for name, value in group.fields.records[row].items():
             if type(value) is dict:
                 filed = {"id": name} if name.isdigit() and len(name) > 14 else {}  # under its id
                 found.append((row, filed | value, origin, -1))

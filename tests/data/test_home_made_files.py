@@ -4,6 +4,7 @@ import datetime as dt
 import json
 import random
 
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -560,3 +561,22 @@ def test_a_scripts_own_ids_for_reddit_are_kept(read):
 def test_reddit_comments_are_known_by_their_score_and_time(read):
     comment = {"comment": f">{TEXTS[0]}\n\n{TEXTS[1]}", "score": 1, "created_utc": 1710494100}
     assert read(json.dumps(comment)).texts == TEXTS[1:]
+
+
+@pytest.mark.parametrize("orient", ["columns", "split", "index", "table", "list"])
+@pytest.mark.parametrize("extra", [{}, {"comms_num": [3, 4]}, {"selftext": ["", ""]}])
+def test_a_frame_as_json_is_read_by_its_rows_whatever_its_columns(read, orient, extra):
+    frame = pd.DataFrame({"title": TEXTS, "author": ["ann", "bo"]} | extra)
+    text = json.dumps(frame.to_dict("list")) if orient == "list" else frame.to_json(orient=orient)
+    result = read(text)
+    assert result.texts == TEXTS and column(result, "source") == ["ann", "bo"]
+
+
+def test_the_ids_of_tiktoks_comments_show_the_zone_under_any_names(read):
+    rows = (f"{int(t.timestamp()) - 9 << 32},{t - dt.timedelta(hours=5):%F %T}" for t in TIMES)
+    assert column(read(two("comment_id,created_at", *rows)), "time") == TIMES
+
+
+def test_a_source_that_many_accounts_share_is_their_app(read):
+    result = read(two("source,user_id", "Quay Reader,11", "Quay Reader,12"))
+    assert column(result, "source") == ["11", "12"]

@@ -1,4 +1,4 @@
-"""What a tweet's id and link tell of its time and author, whatever the file's columns say."""
+"""What a post's id and link tell of its time and author, whatever the file's columns say."""
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,7 @@ _POST_LINK = (
     r"/(?:(?:status|statuses|posts?|videos?|photo)/)?(?P<id>[\w-]*\d[\w-]*|[\w-]{11,13})(?:$|[/?#])"
 )
 _NO_HANDLE = pa.array(["i", "user", "anyuser", "twitter", "x", "_"])  # any name leads to the tweet
+_MOVED = "moved to the zone that the ids show"
 # A tweet's id holds the millisecond at which it was made.
 SNOWFLAKE = r"^[1-8]\d{16,18}$|^9\d{16,17}$"
 _SNOWFLAKE_SHIFT, _SNOWFLAKE_EPOCH = 22, 1_288_834_974_657
@@ -63,8 +64,23 @@ def checked_times(times: pa.Array, ids: pa.Array, links: pa.Array) -> tuple[pa.A
     if apart.sum() > 0.8 * both.sum():
         shifts = np.where(apart, np.round((made - given) / ZONE_STEP) * ZONE_STEP, 0)
         moved = pc.add(times, pa.array(shifts.astype("timedelta64[us]")))
-        return moved, "moved to the zone that the ids show" * bool(shifts.any())
+        return moved, _MOVED * bool(shifts.any())
     own = mask(pc.equal(linked, ids.fill_null(linked))).mean() > 0.9
     if own and (ids.null_count < len(ids) or not both.any()):  # so the ids are beyond doubt
         return pc.coalesce(exact, times), "taken from the ids"
     return times, ""
+
+
+def by_tiktok_ids(times: pa.Array, ids: pa.Array) -> tuple[pa.Array, str]:
+    """Scrapers write their own computer's time. An id holds the second that the upload began."""
+    if not (known := matches(ids, r"^[67]\d{18}$")).any():
+        return times, ""
+    begun = pc.shift_right(without(ids, ~known).cast(pa.int64()), 32).cast(pa.float64())
+    gaps = begun.to_numpy(zero_copy_only=False) * _SECOND - in_micros(times)
+    steps = np.nan_to_num(gaps / ZONE_STEP)
+    zones, usual = np.round(steps), np.round(np.median(steps))
+    local = (np.abs(steps - zones) < 0.3) & (np.abs(zones - usual) <= 4)
+    if not 0 < abs(usual) * ZONE_STEP <= _WIDEST_ZONE or local.mean() <= 0.7:
+        return times, ""
+    shifts = np.where(local, zones, usual) * ZONE_STEP
+    return pc.add(times, pa.array(shifts.astype("timedelta64[us]"))), _MOVED
