@@ -35,7 +35,7 @@ from .cells import (
 from .drafting import Draft
 from .identifiers import content_ids, read_ids
 from .options import ReadOptions
-from .post_ids import by_tiktok_ids, checked_times, linked_posts
+from .post_ids import by_tiktok_ids, checked_times, linked_posts, tweet_times
 from .text import plain_text, with_title
 from .times import UNDATED, VAGUE_ZONE, as_time
 
@@ -82,6 +82,9 @@ class Conformer:
             posts[name] = pc.coalesce(joined(posts["chat"], ":", posts[name]), posts[name])
         if self.layout.platform in FINISH:
             FINISH[self.layout.platform](posts)
+        if self.layout.platform == "twitter" and "time" not in posts:
+            posts["time"] = tweet_times(without(posts["id"], self._rounded))
+            draft.origins["time"] = draft.origins.get("id", [])
         return posts
 
     def posts(self, draft: Draft) -> tuple[pa.Table, Bools]:

@@ -187,7 +187,9 @@ def _are_plain(fields: Fields, meant: Bools, options: ReadOptions) -> Bools:
     # Many small things have a `text`, and a response has a `message`. A post has more.
     signed = have([*plain.choices("source"), *plain.choices("time")])
     signed |= (meant | strong) & have(plain.choices("id"))
-    wraps = have(f"{name}.{step}" for name in _WRAPPERS - {*plain.records} for step in ("0", "id"))
+    wraps = np.zeros(fields.rows, bool)
+    for name in _WRAPPERS - {*plain.records}:
+        wraps |= fields.has(name) & have((f"{name}.0", f"{name}.id"))
     return certain | (worded & signed & ~wraps)
 
 

@@ -580,3 +580,19 @@ def test_the_ids_of_tiktoks_comments_show_the_zone_under_any_names(read):
 def test_a_source_that_many_accounts_share_is_their_app(read):
     result = read(two("source,user_id", "Quay Reader,11", "Quay Reader,12"))
     assert column(result, "source") == ["11", "12"]
+
+
+def test_reddits_fields_under_a_scripts_own_names(read):
+    names = {"commentID": "c1", "parentID": "t3_s", "linkID": "s", "username": "ann"}
+    (post,) = read(json.dumps(names | {"body": TEXTS[0], "timestamp": str(TIMES[0])})).posts
+    assert post == {"id": "t1_c1", "source": "ann", "time": TIMES[0], "text": TEXTS[0]}
+
+
+def test_a_tweet_id_does_not_make_a_post_a_wrapper(read):
+    assert read(json.dumps({"0": {"tweet_id": "7", "text": TEXTS[0]}})).texts == TEXTS[:1]
+
+
+def test_a_tweet_without_a_time_takes_its_ids(read):
+    id = str(int(TIMES[0].timestamp()) * 1000 - 1_288_834_974_657 << 22)
+    tweet = {"id": id, "text": TEXTS[0], "edit_history_tweet_ids": [id]}
+    assert column(read(json.dumps(tweet)), "time") == TIMES[:1]
