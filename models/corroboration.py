@@ -3,7 +3,7 @@
 It keeps SRTD's array, blocks and rounds. A round sums three things for each claim: its `support`,
 its `denial`, and its `confirmation`, the part of the support that comes from answerable sources.
 
-    doubt = denial / (1 + audience)
+    doubt = (denial + min(questions, 2 * denial)) / (1 + audience)
     score = bias + support_weight * (ln(1 + support) + ln(1 + confirmation))
             - denial_weight * ln(1 + doubt) - question_weight * ln(1 + questions / (1 + audience))
             - superseded_weight * superseded
@@ -43,6 +43,7 @@ from .tsc_method import TSCMethod
 LEAN = 0.15  # with nothing to back it, a probability stays this close to a half
 _UNBACKED = float(np.log((0.5 + LEAN) / (0.5 - LEAN)))  # the same, in log odds
 _CROWD = 60.0  # more adds nothing, so that no crowd can drown a correction
+_MOST_QUESTIONS = 10.0  # any big news draws them
 _MOST_WEIGHT = 99.0  # in strangers; that of a reliability of 0.99
 _MOST_GAIN = 2.0  # times; or an account could earn any weight by repeating the news
 _HEADROOM = 128  # so that sums of such weights still fit in 64 bits
@@ -57,7 +58,6 @@ class Circumstances(NamedTuple):
     superseded: Bools | bool = False  # a later figure took its place
     rivalled: Bools | bool = False  # another version stands beside it, so nobody can confirm it
     known: Floats | float = np.nan  # its probability, if that is settled already
-    citations: Floats | float = 0.0  # the weight of the links that its deniers give
     questions: Floats | float = 0.0  # the posts that ask whether it is true
 
 
@@ -72,8 +72,17 @@ class Signals(NamedTuple):
     questions: Floats
 
     @property
-    def doubt(self) -> Floats:
+    def dissent(self) -> Floats:
         return self.denial / (1 + self.audience)
+
+    @property
+    def unease(self) -> Floats:
+        return _within(self.questions, _MOST_QUESTIONS) / (1 + self.audience)
+
+    @property
+    def doubt(self) -> Floats:
+        """Questions swell a denial, but cannot stand in for one."""
+        return self.dissent + np.minimum(self.unease, 2 * self.dissent)
 
 
 @dataclass(kw_only=True)
@@ -83,13 +92,13 @@ class Corroboration(TSCMethod):
     The first three weights are what `benchmarks/verdict_weights.py` fits to five labelled sets.
     """
 
-    support_weight: float = 0.44
-    denial_weight: float = 5.14
-    question_weight: float = 1.0
+    support_weight: float = 0.42
+    denial_weight: float = 4.89
+    question_weight: float = 1.81
     superseded_weight: float = 0.7
     bias: float = 0.0
     enough_confirmation: float = 20.0  # that lets the log odds rise by one more
-    enough_doubt: float = 0.5  # that backs a fall; half as many deniers as witnesses must not
+    enough_doubt: float = 0.55  # that backs a fall; half as many deniers as witnesses must not
     prior_strength: float = 4.0  # how many reports on decided claims a source's prior is worth
     max_iter: int = 100
     tol: float = 1e-3
@@ -127,7 +136,7 @@ class Corroboration(TSCMethod):
             self.signals_ = Signals(
                 support + given.sites,
                 np.where(given.rivalled, 0, confirmation),
-                denial + given.citations,
+                denial,
                 support if given.audience is None else given.audience,
                 np.broadcast_to(given.superseded, claims),
                 np.broadcast_to(given.questions, claims).astype(float),
@@ -144,18 +153,17 @@ class Corroboration(TSCMethod):
         support, confirmation = ~signals.superseded * np.stack(
             [signals.support, signals.confirmation]
         )
-        asked = np.maximum(signals.questions - 1, 0) / (1 + signals.audience)  # one is no sign
         score = (
             self.support_weight * np.log1p(_within(support, _CROWD))
             + self.support_weight * np.log1p(_within(confirmation, _CROWD))
             - self.denial_weight * np.log1p(signals.doubt)
-            - self.question_weight * np.log1p(asked)
+            - self.question_weight * np.log1p(signals.unease)
             - self.superseded_weight * signals.superseded
         )
         backing_for = confirmation / self.enough_confirmation
+        excess = np.maximum(signals.doubt - self.enough_doubt, 0)
         # The first stranger's denial backs nothing.
-        excess = signals.doubt - 1 / (1 + signals.audience) - self.enough_doubt
-        backing_against = 3 * np.maximum(excess, 0) + signals.superseded
+        backing_against = 3 * excess * np.clip(signals.denial - 1, 0, 1) + signals.superseded
         reach = _UNBACKED + np.where(score > 0, backing_for, backing_against)
         return expit(self.bias + _within(score, reach))
 

@@ -112,7 +112,6 @@ def _corroborate(
     circumstances = Circumstances(
         audience=audience(heard.summaries, Columns(scored.tallies)),
         sites=method.site_weight * sites,
-        citations=method.citation_weight * heard.summaries.cited,
         superseded=rivalry.superseded,
         rivalled=rivalry.rivalled,
         known=np.where(unheard.claims & np.isnan(known), prior, known),

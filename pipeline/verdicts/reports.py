@@ -28,7 +28,6 @@ REPORTS = declare(
     independent=FLAG,
     corrects=FLAG,  # whether its post negates the claim's own words
     voice=FLAG,  # whether it asserts the claim in a post of its own, even as an echo
-    cites=FLAG,  # whether it denies the claim with a link of its own
 )
 WITNESSED = declare(
     rank=pa.int64(), source=NUMBER, claim=NUMBER, credibility=WEIGHT, corrects=FLAG, witness=FLAG
@@ -43,7 +42,6 @@ SUMMARIES = declare(
     denial=WEIGHT,
     attested=WEIGHT,  # the support that is independent
     voices=WEIGHT,  # the sources that assert it in posts of their own
-    cited=WEIGHT,  # the part of the denial that cites a link
     middle=pa.int64(),  # the time by which half of it was in
 )
 
@@ -96,8 +94,8 @@ def build_chunk(bucket: list[pa.Table], first: int, shape: tuple[int, int, int])
 def own_reports(scored: pa.Table) -> pa.Table:
     """Each post's own credibility on its own claim."""
     posts = Columns(scored)
-    unused = dict.fromkeys(("corrects", "voice", "cites"), np.zeros(len(posts), np.bool_))
-    reports = table_of(REPORTS, scored, independent=posts.independence >= DOUBTFUL, **unused)
+    independent, corrects = posts.independence >= DOUBTFUL, np.zeros(len(posts), np.bool_)
+    reports = table_of(REPORTS, scored, independent=independent, corrects=corrects, voice=corrects)
     return rows_of(reports, posts.credibility != 0)
 
 
@@ -119,7 +117,6 @@ def summarize_claims(bucket: pa.Table, witnessed: pa.Table) -> pa.Table:
         "support": np.maximum(said, 0),
         "denial": np.maximum(-said, 0),
         "attested": support,
-        "cited": -said * reports.cites * witness,
         "voices": witnesses(reports.source, claim, said, reports.voice) & (said > 0),
     }
     return table_of(

@@ -16,7 +16,8 @@ VerdictRules = dict[tuple[str, str], Bools]
 
 _CHECKABLE = 0.5  # the least `worth` of a statement that is called true
 _SEVERAL = 2  # sources, before a denial is a dispute: one stranger changes nothing
-_DISPUTED = 0.1  # the doubt from which a claim that nobody confirms is disputed
+_FIRM = 1.5  # the denial that can refute: more than one stranger gives, or several faint ones
+_DISPUTED = 0.1  # the dissent from which a claim that nobody confirms is disputed
 _UNSETTLED = 0.25  # and from which nobody can confirm it
 _WIDELY = 10  # posts that assert it
 
@@ -29,15 +30,15 @@ def default_rules(
     method: DefaultMethod, scored: Scored, summaries: Columns, rivalry: Rivalry
 ) -> VerdictRules:
     signals, stated = method.signals_, Columns(scored.stated)
-    corrected = (signals.doubt > method.enough_doubt) & (signals.denial >= _SEVERAL)
+    lone_stranger = (summaries.deniers < _SEVERAL) & (signals.denial < _SEVERAL)
+    corrected = (signals.doubt > method.enough_doubt) & (signals.denial >= _FIRM) & ~lone_stranger
     contested = (summaries.deniers >= _SEVERAL) & (signals.denial >= _SEVERAL)
     unlikely = method.claim_scores_ <= method.false_up_to
-    unsettled = contested & (signals.doubt >= _UNSETTLED)
+    unsettled = contested & (signals.dissent >= _UNSETTLED)
     refuted, withdrawn = unlikely & corrected, unlikely & unsettled & rivalry.superseded
-    lone_stranger = (summaries.deniers < _SEVERAL) & (signals.denial < _SEVERAL)
     likely = method.probability(signals._replace(denial=signals.denial * ~lone_stranger))
     confirmed = (likely >= method.true_from) & ~unsettled
-    disputed = contested & (signals.doubt >= _DISPUTED) & ~confirmed
+    disputed = contested & (signals.dissent >= _DISPUTED) & ~confirmed
     leans_true = likely >= 0.5 + LEAN
     repeated = Columns(scored.tallies).posts_for[:-1] >= _WIDELY
     denies = negative_claims(scored.stated) | rivalry.among(rivalry.correcting)

@@ -15,7 +15,7 @@ from ...deploy.runner import share
 from ...scoring.close_reading.relations import Links
 from ...scoring.evidence.corrections import CorrectionIndex
 from ...scoring.evidence.independence import DOUBTFUL
-from ...scoring.evidence.weighing import echoes, own_links, share_so_far, shared_out
+from ...scoring.evidence.weighing import echoes, share_so_far, shared_out
 from ..columns import Columns, best_rows, joined, rows_of, table_of
 from ..flow import each
 from ..posts.texts import Texts
@@ -34,7 +34,7 @@ from .groups import group_of, groups_in_concert
 from .reports import REPORTS
 from .settings import DefaultMethod
 
-_REPLY = 0.02  # any busy thread draws denials, so each direct reply adds this to the audience
+_REPLY = 0.03  # any busy thread draws denials, so each direct reply adds this to the audience
 _SPREAD = 0.25  # the share of its support by which a claim is there to be denied
 PLAIN_DENIAL = 0.35  # how far below 0 an attitude must be to count as a denial
 _FAINT = 0.1  # a weaker denial is no report, or its source would count as against the claim
@@ -110,7 +110,6 @@ def hear_slice(
         own=posts.credibility[post] * (claim == posts.claim[post]),
         corrects=np.append(np.zeros(len(own), np.bool_), denials.corrects)[order],
         independent=independent,
-        cites=np.zeros(len(post), np.bool_),
         voice=independent & (said > 0),
         may_echo=~(posts.trusted | posts.independence_given)[post],
     )
@@ -154,11 +153,11 @@ def weigh_bucket(
     """Discount the echoes, and the denials that came before their claim had spread."""
     reports = Columns(bucket)
     said, independent, claim = reports.credibility.copy(), reports.independent, reports.claim
-    voice, link = reports.voice, own_links(claim, said < 0, reports.link)
+    voice = reports.voice
     if method.echo_discount:
         rows = np.flatnonzero(independent)
         group = group_of(reports.source[rows], groups)
-        echo = echoes(claim[rows], said[rows] < 0, link[rows], reports.origin[rows], group)
+        echo = echoes(claim[rows], said[rows] < 0, reports.link[rows], reports.origin[rows], group)
         echoing = (echo > 0) & reports.may_echo[rows]
         said[rows[echoing]] *= 1 - method.echo_discount * (1 - copy_weight / echo[echoing])
         independent[rows[echoing]] = False
@@ -168,6 +167,5 @@ def weigh_bucket(
     so_far = share_so_far(claim, np.maximum(said, 0), int(claim.max(initial=0)) + 1)
     said[timed] *= 1 - method.early_discount * np.maximum(1 - so_far[timed] / _SPREAD, 0)
     faint = (said <= 0) & (said > -_FAINT) & independent & ~reports.fixed
-    flags = {"independent": independent, "voice": voice, "cites": (said < 0) & (link != 0)}
-    weighed = table_of(REPORTS, bucket, credibility=said, **flags)
+    weighed = table_of(REPORTS, bucket, credibility=said, independent=independent, voice=voice)
     return rows_of(weighed, (said != 0) & ~faint)

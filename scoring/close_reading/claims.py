@@ -18,12 +18,12 @@ from .versions import part_versions
 
 # A logistic regression on `Sample.evidence`, fitted by benchmarks/close_reading.py on events that
 # the reader was not trained on.
-SAME_CLAIM = np.array([-3.25, 0.34, 4.34, 3.18, -4.11, 1.17, -0.32])
+SAME_CLAIM = np.array([-3.25, 0.47, 4.32, 2.86, -2.01, 1.25, -0.33])
 # The mean probability at which two groups are one claim: over any of their texts, and then over
 # their most typical ones, since a large claim's fringe would keep it from its own repeats.
-_TOGETHER, _REPEATED = 0.4, 0.3
+_TOGETHER, _REPEATED = 0.5, 0.28
 # The least mean of a claim's texts, and how much more a lone post needs: few repeat mere chatter.
-_CHECKABLE, _ALONE = 0.45, 0.27
+_CHECKABLE, _ALONE = 0.5, 0.36
 _NOTICED = 0.7  # how checkable a text is at least, if people take it for a claim
 _HOPELESS = 0.2  # a text less checkable than this joins no claim
 _FIRST_STRETCH, _GROWTH = 200, 1.5  # posts; and how far each later one takes the event
@@ -104,7 +104,8 @@ def group_claims(sample: Sample, position: Ints) -> Ints:
         group = np.append(group, np.arange(len(group), len(meaning)))
         group = agglomerate(group, meaning, lots[: len(group)], same_claim, _TOGETHER, rounds=2)
     group = agglomerate(group, meaning, typicality(group, meaning), same_claim, _REPEATED)
-    group = part_versions(sample.readings, sample.rows[members], group, meaning)
+    for _ in range(2):  # Either half may hold two versions still.
+        group = part_versions(sample.readings, sample.rows[members], group, meaning)
     weight = np.sqrt(sample.posts[members])
     mean = np.bincount(group, weight * checkable[members]) / np.bincount(group, weight)
     kept = (mean >= _CHECKABLE + _ALONE / np.sqrt(np.bincount(group, weight**2)))[group]

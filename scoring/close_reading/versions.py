@@ -40,7 +40,10 @@ def part_versions(readings: Readings, rows: Ints, claim: Ints, meaning: Floats) 
     largest = np.argsort(-size, kind="stable")[:_MOST_CLAIMS]
     members = {number: np.flatnonzero(claim == number) for number in largest.tolist()}
     swaps = [
-        swap for number, own in members.items() for swap in _swaps(number, [words[r] for r in own])
+        swap
+        for number, own in members.items()
+        for of_figures in (True, False)
+        for swap in _swaps(number, [words[row] for row in own], of_figures)
     ]
     if not swaps:
         return claim
@@ -53,12 +56,14 @@ def part_versions(readings: Readings, rows: Ints, claim: Ints, meaning: Floats) 
     return factorize(parted)[0]
 
 
-def _swaps(claim: int, texts: Sequence[list[str]]) -> Iterator[Swap]:
+def _swaps(claim: int, texts: Sequence[list[str]], of_figures: bool) -> Iterator[Swap]:
     """Words that often have the same neighbour, but are seldom in the same text."""
     holders: dict[str, set[int]] = defaultdict(set)
     fillers: dict[tuple[int, str], Counter[str]] = defaultdict(Counter)
     for number, text in enumerate(texts):
         for before, word, after in zip(["", *text], text, [*text[1:], ""], strict=False):
+            if word[0].isdigit() != of_figures:
+                continue
             holders[word].add(number)
             fillers[-1, before][word] += bool(before)
             fillers[1, after][word] += bool(after)

@@ -19,18 +19,14 @@ def share_so_far(claim: Ints, weight: Floats, claims: int) -> Floats:
     return np.divide(so_far, total, out=np.ones(len(claim)), where=total > 0)
 
 
-def own_links(claim: Ints, denies: Bools, link: Hashes) -> Hashes:
-    """The reports' links, but 0 where a denial merely quotes that of the report which it denies."""
-    shared = mix(link, claim.astype(np.int64))
-    return link * ~(denies & (positions(shared, shared[~denies & (link != 0)]) >= 0))
-
-
 def echoes(claim: Ints, denies: Bools, link: Hashes, lines: Array, group: Ints) -> Ints:
     """For each report, how many on its side had the same origin before it.
 
     An origin is a link, one of the `lines` that `origin_marks` gives, or a group in concert.
     """
-    # People who deny a report apart may all quote its words.
+    # People who deny a report apart may all quote its words and its link.
+    shared, link = mix(link, claim.astype(np.int64)), link.copy()
+    link[denies] *= positions(shared[denies], shared[~denies & (link != 0)]) < 0
     marks: Iterable[Array] = (link, group + 1, *(lines.T * ~denies))
     side, echo = 2 * claim.astype(np.int64) + denies, np.zeros(len(claim), np.int64)
     for mark in marks:

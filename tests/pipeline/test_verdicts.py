@@ -110,17 +110,6 @@ def test_sites_that_carry_other_claims_rank_a_claim_higher_but_do_not_confirm_it
     assert set(claims.reason) == {REPEATED}
 
 
-def test_denials_that_cite_links_of_their_own_weigh_more():
-    def denial(link):
-        denials = reports(f"it is a hoax that {BURST}", 4, "checker")
-        linked = [post | {"text": f"{post['text']} {link(n)}"} for n, post in enumerate(denials)]
-        return claim_of(run(event(reports(f"{DAM} https://a.example/dam"), linked))).denial
-
-    bare = denial(lambda _: "")
-    assert denial(lambda n: f"https://desk{n}.example/check") > 2 * bare > 0
-    assert denial(lambda _: "https://a.example/dam") == pytest.approx(bare, rel=0.2)
-
-
 def test_a_source_that_retracts_counts_as_denying():
     retractions = reports("correction, Karsa dam has not burst", 4)
     claim = claim_of(run(event(reports(DAM, 4), retractions)))
