@@ -25,7 +25,7 @@ from .desk import STAGE, Desk
 
 _OFFERED = 3  # texts proposed for each that can be read: many differ only in links and handles
 _SHARE = 0.7  # of the budget; the rest is for stances, with whatever is left here
-_MUCH_COPIED, _DISPUTED = 20, 2
+_MUCH_COPIED, _MUCH_ANSWERED, _DISPUTED = 20, 10, 2  # copies, replies and corrections
 _CANDIDATES = declare(
     text_hash=HASH,
     plain=pa.string(),
@@ -33,7 +33,8 @@ _CANDIDATES = declare(
     posts=pa.int64(),
     time=pa.int64(),
     position=pa.int64(),  # about how many posts came before it
-    noticed=FLAG,
+    much_copied=FLAG,
+    debated=FLAG,
     flaws=WEIGHT,
     cost=SCORE,
     priority=WEIGHT,
@@ -85,7 +86,8 @@ def regroup(
         read.draft[first],
         np.bincount(text, read.posts).astype(np.int64),
         np.where(dated, (read.time[first] - read.time[0]) / HOUR, np.nan),
-        np.bincount(text, read.noticed) > 0,
+        np.bincount(text, read.much_copied) > 0,
+        np.bincount(text, read.debated) > 0,
         read.flaws[first],
     )
     claim = group_claims(sample, np.maximum.accumulate(read.position[first]))
@@ -113,6 +115,8 @@ def propose_texts(
     reach = np.maximum(np.bincount(text[text >= 0], minlength=len(rows)), 1)
 
     draft, disputed = columns.draft[rows], columns.disputes[rows] >= _DISPUTED
+    much_copied = (columns.family_size[rows] > _MUCH_COPIED) & (draft >= 0)
+    answers = np.bincount(answering[(answering >= 0) & (repeating < 0)], minlength=len(rows))
     group = factorize(draft)[0]
     turn = turn_in_group(group, columns.similarity[rows] * np.sqrt(reach))
     stands_for = np.where(draft >= 0, np.bincount(group, reach)[group] / turn**1.5, 0)
@@ -129,8 +133,8 @@ def propose_texts(
         plain=pa.array(texts, pa.string()),
         position=rows + number * SAMPLED * SAMPLES_PER_SLICE,
         posts=reach[chosen],
-        noticed=disputed[chosen]
-        | (columns.family_size[rows] > _MUCH_COPIED) & (columns.draft[rows] >= 0),
+        much_copied=much_copied[chosen],
+        debated=(disputed | much_copied & (answers >= _MUCH_ANSWERED))[chosen],
         flaws=flaws(words),
         cost=costs(pieces),
         priority=priority[chosen] * (1 + 3 * reader.skim(pieces).denies),

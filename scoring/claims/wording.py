@@ -25,7 +25,7 @@ _FLAWS = {
 # What is taken from a statement before it is shown, in this order.
 _TRIMMINGS = (
     r"https?://\S*|\bpic\.twitter\.com/\S*|\bht(t|tps?:?/?)?…$",
-    r"^(\s*[\"“]?\s*((?i:rt|mt) ?@\w+:?|@\w+:|RT:) *)+",
+    r"^(\s*[\"“]?\s*((?i:rt|mt) ?@\w+:?|@\w+:|RT( \w+)?:|Retweeted .{1,70}?\):) *)+",
     r"(\s+((?i:via|v/|h/t|rt) +)?[#@][\pL\pN_]+[,:]?)+[\s…]*$",
     r"[\s:|–—-]+$",
 )

@@ -1,8 +1,9 @@
 """Which of the texts that were read are on one claim, and which text states each claim."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -24,7 +25,8 @@ SAME_CLAIM = np.array([-3.25, 0.47, 4.32, 2.86, -2.01, 1.25, -0.33])
 _TOGETHER, _REPEATED = 0.5, 0.28
 # The least mean of a claim's texts, and how much more a lone post needs: few repeat mere chatter.
 _CHECKABLE, _ALONE = 0.5, 0.36
-_NOTICED = 0.7  # how checkable a text is at least, if people take it for a claim
+_DEBATED = 0.7  # how checkable a text is at least, if people take it for a claim
+_COPIED = 8  # times the odds of being checkable: a hoax is often copied, but so is a slogan
 _HOPELESS = 0.2  # a text less checkable than this joins no claim
 _FIRST_STRETCH, _GROWTH = 200, 1.5  # posts; and how far each later one takes the event
 _CONTENDERS, _JURY = 6, 6  # texts that may state a claim, and those that each is tried against
@@ -39,14 +41,14 @@ class Sample:
     draft: Ints
     posts: Ints  # that repeat or answer it
     hours: Floats  # when it first appeared; NaN if undated
-    noticed: Bools  # much copied or corrected: people take it for a claim, whatever its form
+    much_copied: Bools
+    debated: Bools  # corrected, or much copied and answered; its picture may state the claim
     flaws: Floats  # of its wording
     settled: int | None = None  # only so many of the texts say what is usual in the event
 
     def first(self, count: int, settled: int) -> "Sample":
-        arrays = self.rows, self.draft, self.posts, self.hours, self.noticed, self.flaws
-        rows, draft, posts, hours, noticed, flaws = (array[:count] for array in arrays)
-        return Sample(self.readings, rows, draft, posts, hours, noticed, flaws, settled)
+        cut: dict[str, Any] = {f.name: getattr(self, f.name)[:count] for f in fields(self)[1:-1]}
+        return replace(self, settled=settled, **cut)
 
     @cached_property
     def checkable(self) -> Floats:
@@ -89,7 +91,8 @@ def group_claims(sample: Sample, position: Ints) -> Ints:
     `position` counts the posts before each text. The texts are grouped a stretch at a time, and
     later stretches only join and merge those groups, so new posts move few old ones.
     """
-    checkable = np.maximum(sample.checkable, _NOTICED * sample.noticed)
+    checkable = expit(logit(sample.checkable) + np.log(_COPIED) * sample.much_copied)
+    checkable = np.maximum(checkable, _DEBATED * sample.debated)
     members = np.flatnonzero(checkable >= _HOPELESS)
     claim = np.full(len(checkable), -1)
     if not len(members):
@@ -131,7 +134,7 @@ def choose_statements(sample: Sample, claim: Ints) -> Ints:
         typicality(group, sample.meaning[members], weight)
         + common_words(group, sample.wording[members], weight)
         + 0.5 * sample.checkable[members]
-        + 0.5 * weight**2 / np.bincount(group, weight**2)[group]
+        + 0.8 * weight**2 / np.bincount(group, weight**2)[group]
         - sample.flaws[members]
         # Under a denial, the posts that spread the rumour would count against the claim.
         - 2 * sample.readings.encodings.denial[rows]

@@ -61,7 +61,14 @@ def _shipped_links(asked: Ints, rows: Ints, readings: Readings) -> tuple[Ints, I
     near = nearest(meaning[asked], meaning, _NEIGHBOURS + 1)
     first, second, zeros = np.repeat(asked, near.shape[1]), near.ravel(), np.zeros(len(rows))
     sample = Sample(
-        readings, rows, np.full(len(rows), -1), np.ones_like(rows), zeros, zeros > 0, zeros
+        readings,
+        rows,
+        np.full(len(rows), -1),
+        np.ones_like(rows),
+        zeros,
+        zeros > 0,
+        zeros > 0,
+        zeros,
     )
     said = readings.compare(rows[first], rows[second])
     denied = (said.relation + said.reverse)[:, Relation.DENIES] > 0.5

@@ -18,7 +18,8 @@ _MAX_CHARACTERS = 600
 _START, _END, _UNKNOWN = 0, 2, 3
 _NOISE = {
     r"https?://\S*|\bpic\.twitter\.com/\S*": " ",
-    r"^(\s*[\"“.]?\s*((rt|mt)\b\s*)?@\w+[:,]?)+": "",  # whom it answers or repeats
+    # Whom it answers or repeats. A handle after a dot, as in ".@mayor resigns", is the subject.
+    r"^(\s*[\"“]?\s*((rt|mt)\b\s*)?@\w+[:,]?)*\s*(\.@)?": "",
     r"^\s*回复@[^:：]{1,30}[:：]|//\s*@.*": "",  # the same on Weibo, where reposts trail the text
     r"[#@_]": " ",
 }

@@ -40,7 +40,6 @@ def by_the_book(model, reports, prior, given, rounds):
     for _ in range(rounds):
         sums = [sums_by_the_book(model, said, prior, truth, claim) for claim in range(len(truth))]
         for claim, (support, confirmation, denial) in enumerate(sums):
-            denial += given.citations[claim]
             replaced, doubt = int(given.superseded[claim]), denial / (1 + given.audience[claim])
             support = 0 if replaced else support + given.sites[claim]
             confirmation *= not (replaced or given.rivalled[claim])
@@ -61,7 +60,7 @@ def test_equals_a_plain_reading_however_it_is_cut_into_blocks(seed):
     reports = rng.integers(40, size=300), rng.integers(8, size=300), rng.uniform(-0.5, 1, 300)
     prior, flags = rng.uniform(0.05, 1, 40), rng.random((2, 8)) < 0.3
     given = Circumstances(rng.uniform(0, 100, 8), rng.uniform(0, 5, 8), *flags)
-    given = given._replace(citations=rng.uniform(0, 3, 8), questions=rng.integers(30, size=8))
+    given = given._replace(questions=rng.integers(30, size=8))
     one, seven = (
         Corroboration(max_iter=5, tol=0).fit(
             build_tsc(*reports, (40, 8), blocks), source_prior=prior, circumstances=given
