@@ -187,6 +187,8 @@ def _names_no_post(cells: pa.Array, sample: _Sample) -> bool:
     known = pc.is_in(cells.drop_null(), ids)
     if mask(handles).sum() > mask(known).sum() and not is_empty(ids):
         return True
+    if 2 * mask(known).sum() > len(known):
+        return False
     numbered = _share(ids, r"^\d+$") > 0.9 and _share(cells, r"\d") < 0.5
     numbered |= is_empty(ids) and _share(cells, r"^\d+(\.0)?$|^t[13]_|://|E\+") < 0.5
     return numbered or _share(cells, rf"{_CONTAINER}|^@|\S \S|(?i)^(true|false)$") > 0.5

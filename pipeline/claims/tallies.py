@@ -29,15 +29,14 @@ def tally_claims(scored: Bag, posts: Bag, claims: int) -> Delayed:
 def tally_slice(scored: pa.Table, posts: pa.Table) -> pa.Table:
     columns, own = Columns(scored), Columns(posts)
     # A denial that answers another reply may be a mere argument, so it counts as a question does.
-    misgives = np.where(
-        columns.attitude < 0, columns.is_aside & (columns.attitude < -0.5), columns.asks > 0.5
-    )
+    objects = columns.is_aside & (columns.attitude < -0.5)
+    asks = (columns.asks > 0.5) & (columns.attitude >= 0)
     left_out = columns.is_aside | columns.fixed | columns.ignored | columns.copy
     kinds: dict[str, Bools | slice] = {
         "posts": slice(None),
         "posts_for": columns.attitude > 0,
         "posts_against": columns.attitude < 0,
-        "questions": misgives & ~(columns.ignored | columns.copy),
+        "questions": (asks | objects) & ~(columns.ignored | columns.copy),
         "copies": columns.copy,
         "reposts": own.is_repost,
         "direct_replies": columns.is_reply & ~left_out,

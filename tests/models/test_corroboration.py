@@ -40,15 +40,15 @@ def by_the_book(model, reports, prior, given, rounds):
     for _ in range(rounds):
         sums = [sums_by_the_book(model, said, prior, truth, claim) for claim in range(len(truth))]
         for claim, (support, confirmation, denial) in enumerate(sums):
-            replaced, doubt = int(given.superseded[claim]), denial / (1 + given.audience[claim])
+            replaced, asked = int(given.superseded[claim]), within(given.questions[claim], 10)
+            doubt = (denial + min(asked, 2 * denial)) / (1 + given.audience[claim])
             support = 0 if replaced else support + given.sites[claim]
             confirmation *= not (replaced or given.rivalled[claim])
             score = -model.denial_weight * math.log(1 + doubt) - model.superseded_weight * replaced
-            asked = max(given.questions[claim] - 1, 0) / (1 + given.audience[claim])
-            score -= model.question_weight * math.log(1 + asked)
+            score -= model.question_weight * math.log(1 + asked / (1 + given.audience[claim]))
             for amount in (support, confirmation):
                 score += model.support_weight * math.log(1 + within(amount, 60))
-            backing = 3 * max((denial - 1) / (1 + given.audience[claim]) - 0.5, 0) + replaced
+            backing = 3 * max(doubt - 0.55, 0) * min(max(denial - 1, 0), 1) + replaced
             backing = confirmation / model.enough_confirmation if score > 0 else backing
             truth[claim] = 1 / (1 + math.exp(-within(score, math.log(65 / 35) + backing)))
     return truth

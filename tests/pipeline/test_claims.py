@@ -91,7 +91,7 @@ def test_each_group_is_one_claim_of_its_own(groups):
 
 def test_replies_follow_their_thread_unless_they_state_a_claim():
     bridge = "The harbour bridge has collapsed, police say"
-    school = "@user0 BREAKING: Officials confirm two schools were evacuated after a gas leak"
+    school = "@user0 BREAKING: Two schools were evacuated after a gas leak"
     texts = [bridge, "@user0 oh no", "@user1 fake. that picture is years old", school, "@user3 wow"]
     assert claims_of(texts, {1: 0, 2: 1, 3: 0, 4: 3}) == [bridge] * 3 + [school] * 2
 

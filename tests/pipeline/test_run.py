@@ -91,7 +91,8 @@ def test_the_labelled_tsc_is_what_srtd_read(records):
 def test_the_labelled_tsc_is_what_the_default_read(records):
     result = run(pa.Table.from_pylist(records), parameters={"account_weight": 0, "site_weight": 0})
     replaced = result.claims.superseded & ~result.claims.toll_rose
-    given = Circumstances(result.claims.audience.to_numpy(), superseded=replaced.to_numpy())
+    audience, questions = result.claims[["audience", "questions"]].to_numpy().T
+    given = Circumstances(audience, superseded=replaced.to_numpy(), questions=questions)
     again = Corroboration().fit(result.tsc.data, circumstances=given)
     assert again.claim_scores_ == pytest.approx(result.claims.probability, abs=1e-9)
 
