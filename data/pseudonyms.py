@@ -100,6 +100,9 @@ class Pseudonyms:
         if name in _TEXTS and values.type == pa.string():
             authors = table["source"].combine_chunks() if "source" in others else None
             return redacted(values.combine_chunks(), self.handles, authors)
+        if name == "rating":  # One word, such as really_false, is a label and no handle.
+            hidden = redacted(values.combine_chunks(), self.handles)
+            return pc.if_else(pc.match_substring_regex(values, r"^\w+$"), values, hidden)
         if name.endswith("reason"):
             return without_names(values)
         # Beside a variable, `time` is the start of an interval and no post's.
@@ -120,7 +123,7 @@ class Pseudonyms:
 def renamed(value: Any, names: dict[str, str]) -> Any:
     """Plain data, with each of `names` replaced wherever it stands as a word."""
     if isinstance(value, dict):
-        return {key: renamed(item, names) for key, item in value.items()}
+        return {k: item if k == "date" else renamed(item, names) for k, item in value.items()}
     if isinstance(value, list):
         return [renamed(item, names) for item in value]
     if not isinstance(value, str) or not names:

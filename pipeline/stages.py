@@ -332,7 +332,8 @@ class Stages:
             "cluster": {"kind": self.event.cluster.kind, "workers": self.runner.workers},
             "decisions": list(self.runner.decisions),
         }
-        return pseudonymized(record, self.event, self.pseudonyms) if self.pseudonyms else record
+        event = self.analyst.event  # in which posts stand for the claims that it names
+        return pseudonymized(record, event, self.pseudonyms) if self.pseudonyms else record
 
     @contextmanager
     def _timed(self, stage: str) -> Iterator[None]:

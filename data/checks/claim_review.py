@@ -12,18 +12,35 @@ from urllib.parse import urljoin
 Node = dict[str, Any]
 Check = dict[str, str | None]  # columns of `schema.CHECKS`, as text
 
-SCRIPT = re.compile(rb"<script[^<>]*application/ld\+json[^<>]*>([^\0]*?)(?:</script|\Z)", re.I)
+_SCRIPT = re.compile(
+    rb"<script[^<>]*application/ld(?:\+|&#\w+;)json[^<>]*>([^\0]*?)(?:</script|\Z)", re.I
+)
+# Sites wrap the JSON in CDATA or a comment, or end it as a statement.
+_WRAPPING = re.compile(rb"<!\[CDATA\[|\]\]>")
+_JSON = re.compile(rb"[\[{].*[\]}]", re.S)
+
+
+def scripts_in(page: bytes) -> Iterator[tuple[int, bytes]]:
+    """The line and the JSON of each script about a check. A page's others may be broken."""
+    for script in _SCRIPT.finditer(page):
+        if b"claimreview" in script[1].lower():
+            found = _JSON.search(_WRAPPING.sub(b"", script[1]))
+            yield page.count(b"\n", 0, script.start()) + 1, found[0] if found else script[1]
 
 
 def checks_in(document: Any) -> Iterator[Check]:
     """This also finds those of a Data Commons feed, and of a page's `@graph`."""
     nodes = list(_nodes(document))
     named = {node["@id"]: node for node in nodes if type(node.get("@id")) is str and len(node) > 1}
+    # A check is no younger than the feed's entry for it.
+    listed = {
+        id(item): node.get("dateCreated") for node in nodes for item in _listed(node.get("item"))
+    }
     for node in nodes:
         if "claimReview" in node:
             yield from (_from_api(node, review) for review in _listed(node["claimReview"]))
         elif "claimReviewed" in node or any(map(_names_review, _listed(node.get("@type")))):
-            yield _from_markup(node, named)
+            yield _from_markup({"dateCreated": listed.get(id(node))} | node, named)
 
 
 def _nodes(document: Any) -> Iterator[Node]:
@@ -49,14 +66,15 @@ def _from_markup(review: Node, named: dict[str, Node]) -> Check:
     # An author may be the journalist, and then the publisher is the name that readers know.
     outlet = author if author.get("@type") == "Organization" else node("publisher") or author
     url = _link(review.get("url") or node("mainEntityOfPage").get("@id"))
+    words = rating.get("alternateName") or rating.get("name") or review.get("rating")
     site = _link(outlet.get("url"))
     return {
         "claim": _text(review.get("claimReviewed")) or _text(item.get("text")),
         "title": _text(review.get("headline") or review.get("name") or review.get("title")),
-        "rating": _text(rating.get("alternateName") or rating.get("name")) or _on_scale(rating),
+        "rating": _text(words or review.get("textualRating")) or _on_scale(rating),
         "url": _absolute(url, site) if url and site and url.startswith("/") else url,
         "publisher": _text(outlet.get("name")),
-        "date": _text(review.get("datePublished")),
+        "date": _text(review.get("datePublished") or review.get("dateCreated")),
         "claimed": _text(item.get("datePublished")),
     }
 
@@ -77,9 +95,10 @@ def _from_api(claim: Node, review: Any) -> Check:
 
 def _on_scale(rating: Node) -> str | None:
     """A rating with no words. Only the ends of a scale are clear, and many scales are not."""
-    value = _text(rating.get("ratingValue"))
-    # schema.org gives these defaults.
-    worst, best = _text(rating.get("worstRating")) or "1", _text(rating.get("bestRating")) or "5"
+    value, worst, best = (
+        (_text(rating.get(key)) or "").removesuffix(".0") or default  # schema.org's defaults
+        for key, default in (("ratingValue", None), ("worstRating", "1"), ("bestRating", "5"))
+    )
     if not value or not value.lstrip("-").replace(".", "", 1).isdigit():
         return value
     end = {worst: "False: ", best: "True: "}.get(value, "") if worst != best else ""

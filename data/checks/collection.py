@@ -1,5 +1,7 @@
 """Files of checks in any of the formats, read into one table."""
 
+import codecs
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,8 +10,8 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec.structs import replace
 
-from ..arrays import Ints
 from ..errors import InputError
 from ..folder import read_record
 from ..reading.containers import pieces_of
@@ -18,22 +20,27 @@ from ..reading.files import InputFile
 from ..reading.json_records import COMMENT, Broken, load
 from ..reading.options import ReadOptions
 from ..reading.pieces import Piece
-from ..reading.streams import BLOCK_BYTES, open_content
+from ..reading.streams import BLOCK_BYTES, MAX_RECORD_BYTES, open_content
 from ..reading.tables import Column, read_table
 from ..reading.times import SwappableDates, as_time
 from ..schema import CHECKS
 from . import community_notes
-from .claim_review import SCRIPT, Check, checks_in
+from .claim_review import Check, checks_in, scripts_in
 from .files import CheckFiles
-from .own_checks import checked_claims
+from .own_checks import OWN_DESK, checked_claims
 from .ratings import meanings_of
 
+Pieces = Iterator[Piece]  # of one file
 _COLUMNS = (
     Column("claim", ("claimReviewed", "claim_text", "statement")),
-    Column("rating", ("textualRating", "verdict", "ruling", "label"), required=False),
+    Column(
+        "rating",
+        ("textualRating", "reviewRating.alternateName", "verdict", "ruling", "label"),
+        required=False,
+    ),
     Column("url", ("link", "review_url"), required=False),
     Column("title", ("headline",), required=False),
-    Column("publisher", required=False),
+    Column("publisher", ("publisher.name",), required=False),
     Column("date", ("datePublished", "reviewDate", "published"), required=False),
 )
 _KNOWN = {
@@ -41,6 +48,7 @@ _KNOWN = {
     for name in chain(community_notes.COLUMNS, *((each.name, *each.aliases) for each in _COLUMNS))
 }
 _STRAY_DATES = 0.01  # A scraped table has a few cells of nonsense. Those checks count as undated.
+_NOTHING_FOUND = re.compile(r'(\{\s*("claims":\s*\[\]\s*)?\}\s*)+')  # the API's replies then
 _TIMES = ("date", "claimed")
 
 
@@ -51,16 +59,17 @@ class Collection:
 
 
 def read_checks(sources: CheckFiles, options: ReadOptions | None = None) -> Collection:
-    """Each check once, in an order that the files' own does not change. `options` read dates."""
+    """Each check once, in an order that the files' own does not change."""
     options, skipped = options or ReadOptions(), Counter[str]()
     tables, notes, history = [CHECKS.empty_table()], [], []
     for file in sources.files:
-        head = _head(file)
+        own = replace(options, encoding=_encoding_of(file, options.encoding))
+        head = next(_pieces(file, own.encoding))
         if _has(head, community_notes.NOTES):
-            notes.append(file)
+            notes.append(_pieces(file, own.encoding))
         elif _has(head, community_notes.HISTORY):
-            history.append(file)
-        elif (table := _read_file(file, head, options)) is not None:
+            history.append(_pieces(file, own.encoding))
+        elif (table := _read_file(file, head, own)) is not None:
             tables.append(table)
         elif file.optional:
             skipped["files that hold no checks"] += 1
@@ -73,7 +82,7 @@ def read_checks(sources: CheckFiles, options: ReadOptions | None = None) -> Coll
         found, skipped["notes not rated helpful"] = _read_notes(notes, history)
         tables.append(_completed(found))
     for folder in sources.results:
-        desk = {"publisher": f"the analyst of {read_record(folder)['name']}"}
+        desk = {"publisher": OWN_DESK + read_record(folder)["name"]}
         tables.append(
             _of_rows([desk | c | {"title": c.get("note")} for c in checked_claims(folder)])
         )
@@ -89,26 +98,32 @@ def read_checks(sources: CheckFiles, options: ReadOptions | None = None) -> Coll
     return Collection(distinct.sort_by(order).combine_chunks(), +skipped)
 
 
-def _pieces(file: InputFile) -> Iterator[Piece]:
+def _encoding_of(file: InputFile, named: str) -> str:
+    """The encoding that the user named may be only that of the posts."""
     with open_content(file, "utf-8") as content:
-        if (opening := content.opening().strip()) == "{}":
+        if content.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return "utf-16"
+        if named != "utf-8":
+            try:
+                content.whole().decode()
+            except UnicodeError:
+                return named
+    return "utf-8"
+
+
+def _pieces(file: InputFile, encoding: str) -> Pieces:
+    with open_content(file, encoding) as content:
+        if _NOTHING_FOUND.fullmatch(opening := content.opening().strip()):
             yield Piece(file.name, "JSON", [b"{}"], np.ones(1, np.int64), len(opening))
         elif opening.startswith("<"):
-            scripts = SCRIPT.findall(page := content.whole())
-            yield Piece(file.name, "JSON", scripts, _lines_of_scripts(page), len(page))
+            page = content.extend(b"", MAX_RECORD_BYTES)[0]
+            found = list(scripts_in(page))
+            lines = np.array([line for line, _ in found], np.int64)
+            yield Piece(file.name, "JSON", [script for _, script in found], lines, len(page))
         else:
             yield from pieces_of(content, lambda name: key(name) in _KNOWN, BLOCK_BYTES)
         if content.notes:
             raise InputError(f"{file.name}: the compressed file is cut off")
-
-
-def _lines_of_scripts(page: bytes) -> Ints:
-    ends = np.flatnonzero(np.frombuffer(page, np.uint8) == ord("\n"))
-    return np.searchsorted(ends, [script.start() for script in SCRIPT.finditer(page)]) + 1
-
-
-def _head(file: InputFile) -> Piece:
-    return next(_pieces(file))
 
 
 def _has(head: Piece, columns: Sequence[str]) -> bool:
@@ -124,8 +139,9 @@ def _read_file(file: InputFile, head: Piece, options: ReadOptions) -> pa.Table |
         first = next((each for each in load(head.content[:2]) if isinstance(each, dict)), None)
         names = [name for name in first or () if name != "claimReviewed"]
         if not _is_table(names) and not head.refusal:
-            found = pa.concat_tables(_of_rows(_reviews(piece)) for piece in _pieces(file))
-            return found if len(found) or first == {} else None  # {}: the API found nothing
+            pieces = _pieces(file, options.encoding)
+            found = pa.concat_tables(_of_rows(_reviews(piece)) for piece in pieces)
+            return found if len(found) or first == {} else None
     return _read_table(file, options) if _is_table(names) else None
 
 
@@ -162,14 +178,13 @@ def _reviews(piece: Piece) -> list[Check]:
     return found
 
 
-def _read_notes(notes: list[InputFile], history: list[InputFile]) -> tuple[pa.Table, int]:
+def _read_notes(notes: list[Pieces], history: list[Pieces]) -> tuple[pa.Table, int]:
     if not (notes and history):
         raise InputError(
-            f"{(notes or history)[0].name}: Community Notes need both the notes and the "
+            f"{next((notes or history)[0]).name}: Community Notes need both the notes and the "
             "noteStatusHistory file, which says which are rated helpful; name the folder of both"
         )
-    pieces = (chain.from_iterable(map(_pieces, files)) for files in (history, notes))
-    return community_notes.helpful_notes(*pieces)
+    return community_notes.helpful_notes(chain(*history), chain(*notes))
 
 
 def _of_rows(rows: Sequence[Check]) -> pa.Table:

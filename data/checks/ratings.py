@@ -10,11 +10,17 @@ import pyarrow as pa
 
 _RATINGS = Path(__file__).parents[1] / "assets" / "ratings.toml"
 # A rating may open a longer text, as in "FALSE: the video is from 2015."
-_END_OF_OPENING = re.compile(r"[:.!;(：。！।]| [-–—] ")
-_LEAD_IN = re.compile(r"^(rating|verdict)\W+|^(it|this|that|(the|this) claim)( is|['’]s) ", re.I)
+_END_OF_OPENING = re.compile(r"[:.,!;(：。！।]| [-–—] ")
+_LEAD_IN = re.compile(
+    r"^(rating|verdict)\W+|^(it|this|that|(the|this) claim)( is|['’]s) (an? )?", re.I
+)
+_CONCESSION = re.compile(
+    r"\b(but|however|although|though|except|partly|partially|in part|misleading"
+    r"|pero|aunque|mas|porém|mais|aber|jedoch|ma|però|maar|ale|ama|но|але|لكن|लेकिन)\b|但",
+    re.I,
+)
 _RESERVATION = re.compile(
-    r"\?|\b(but|however|although|though|partly|partially|in part|misleading"
-    r"|pero|mas|porém|mais|aber|jedoch|ma|però|maar|ale|ama|но|але|لكن|लेकिन)\b|但",
+    rf"{_CONCESSION.pattern}|\?|\b(only|half|outdated|context|no longer|not (entirely|quite|any))",
     re.I,
 )
 _LONGEST = 2_000  # characters that are looked at
@@ -26,13 +32,32 @@ def meaning_of(rating: str) -> bool | None:
     >>> [meaning_of(r) for r in ("Pants on Fire!", "FALSO: é de 2015", "True. But", "Half true")]
     [False, False, None, None]
     """
-    opening, *rest = _END_OF_OPENING.split(_LEAD_IN.sub("", rating[:_LONGEST].strip()), maxsplit=1)
-    meaning, rest_folded = _meanings().get(_folded(opening)), _folded("".join(rest))
-    if "?" in opening or _meanings().get(rest_folded, meaning) != meaning:
+    opening, rest = _parts(rating)
+    meaning = _meanings().get(_folded(opening))
+    if "?" in opening or _meanings().get(_folded(_parts(rest[1:])[0]), meaning) != meaning:
         return None
-    # "False. The photo is real, but old" is still false. "True. But ..." is no longer true.
-    reserved = _RESERVATION.search("".join(rest)) if meaning else _RESERVATION.match(rest_folded)
-    return None if reserved else meaning
+    if meaning:  # "True. But ..." is no longer true, and nor is "True, to a point".
+        return None if rest.startswith(",") or _RESERVATION.search(rest) else True
+    # "False. The photo is real, but old" is still false.
+    asks = rest.startswith(",") and "?" in rest
+    return None if asks or _CONCESSION.match(_folded(rest)) else meaning
+
+
+def in_short(rating: str) -> str:
+    """Without the explanation that may follow it.
+
+    >>> in_short("FALSE: the video is from 2015"), in_short("Pants on Fire!")
+    ('FALSE…', 'Pants on Fire!')
+    """
+    opening, rest = _parts(rating)
+    return f"{opening.strip()}…" if _folded(rest) else rating
+
+
+def _parts(rating: str) -> tuple[str, str]:
+    """Its opening, and the rest from the mark that ends that."""
+    text = _LEAD_IN.sub("", rating[:_LONGEST].strip())
+    end = found.start() if (found := _END_OF_OPENING.search(text)) else len(text)
+    return text[:end], text[end:]
 
 
 def meanings_of(ratings: pa.Array) -> pa.Array:

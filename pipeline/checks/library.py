@@ -36,7 +36,8 @@ class Library:
 
     @staticmethod
     def of(job: Job, models: TextModels, cache: Cache) -> "Library":
-        options, stamps = ReadOptions(date_order=job.event.read.date_order), job.checks.stamps
+        read, stamps = job.event.read, job.checks.stamps
+        options = ReadOptions(date_order=read.date_order, encoding=read.encoding)
         key = key_of("fact-checks", stamps, options, models.fingerprint)
         if all(stamps) and (kept := cache.get(key)):
             return kept

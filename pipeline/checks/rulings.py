@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...data.checks.ratings import meanings_of
+from ...data.checks.ratings import in_short, meanings_of
 from ..columns import whole
 from .matches import SEEN_BEFORE
 
@@ -14,7 +14,6 @@ MatchRow = dict[str, Any]  # a row of `schema.FACT_CHECKS`
 _PROBABILITY = {"true": 0.95, "false": 0.05, "unverified": 0.5}  # a checker or a match can be wrong
 _RULED = ("verdict", "probability", "reason")
 _RECYCLED = 20  # times the odds of its priority, for a claim that was false in another event
-_LONGEST_RATING = 60  # characters quoted in a reason
 
 
 def with_rulings(claims: pa.Table, matches: pa.Table) -> pa.Table:
@@ -55,11 +54,9 @@ def _ruling(matches: list[MatchRow]) -> dict[str, Any]:
 
 
 def _citation(match: MatchRow) -> str:
-    rating = match["rating"]
-    rating = rating if len(rating) <= _LONGEST_RATING else f"{rating[:_LONGEST_RATING]}…"
     parts = (
         "denies a claim" if match["relation"] == "opposite" else None,
-        f"rated “{rating}” by {match['publisher'] or 'a fact-check'}",
+        f"rated “{in_short(match['rating'])}” by {match['publisher'] or 'a fact-check'}",
         match["date"] and f"on {match['date']:%Y-%m-%d}",
         match["url"] and f"({match['url']})",
     )

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...data.arrays import Array, Bools, Ints
+from ...data.checks.own_checks import OWN_DESK
 from ...data.errors import InputError
 from ...scoring.checks.confirming import OPPOSITE, RELATED, SAME, CheckReading
 from ...scoring.checks.index import IndexedTexts, Space, stored
@@ -45,6 +46,11 @@ class FactChecker:
         self.embedder = Embedder(self.desk.reader, self.desk.flow.runner, self.desk.cache)
         self.readings = self.desk.readings
         self.checks = self.library.collection.checks
+        if self.analyst.event.pseudonymize:  # An earlier event's name may be only its file's.
+            desk = pc.replace_substring_regex(
+                self.checks["publisher"], f"^{OWN_DESK}.*", "the analyst"
+            )
+            self.checks = self.checks.drop_columns("publisher").append_column("publisher", desk)
         self.usable = _published(self.checks, self.as_of)
         self.skipped = self.library.collection.skipped.copy()
         self.skipped["checks not known to be published by then"] = int((~self.usable).sum())
@@ -155,6 +161,8 @@ class FactChecker:
                 f"Fact-checks were looked up for {looked_up:,} of the {claims:,} claims: the "
                 "largest, and the best matches in words. `--effort thorough` looks up more."
             )
+        if len(self.checks) and not pc.any(self.checks["holds"].is_valid()).as_py():
+            self.analyst.note("No fact-check has a clear rating, so none can decide a verdict.")
         confirmed = matches.filter(matches["confirmed"])
         ruling = matches.filter(matches["implies"].is_valid())
         return {

@@ -16,6 +16,7 @@ from ..analyst import POST_KEYS, named_posts
 from ..columns import Columns, summed, whole
 from ..event import Event
 from ..flow import Flow, combined, each
+from ..job import settings_of
 from ..posts.records import column
 from ..posts.sources import LISTS
 
@@ -52,7 +53,12 @@ def pseudonymized(record: dict[str, Any], event: Event, pseudonyms: Pseudonyms) 
     files = {file["name"]: f"file {number}" for number, file in enumerate(record["inputs"], 1)}
     names = pseudonyms.names(handles, list(map(str, named_posts(event)))) | files
     settings = record["settings"] | {"name": record["name"], "ledger": None, "models": None}
-    settings |= {key: renamed(settings[key], names) for key in (*LISTS, *POST_KEYS)}
+    settings |= {key: renamed(settings_of(event)[key], names) for key in (*LISTS, *POST_KEYS)}
+    quoted = [entry.check.strip() for entry in event.matched]
+    quoted += [phrase for entry in event.split for phrase in entry.words]
+    names = {
+        phrase: pseudonyms.phrases_hidden(phrase, "words") for phrase in quoted if phrase
+    } | names
     changed = {key: renamed(record[key], names) for key in ("notes", "inputs")}
     changed["notes"] = without_names(pa.array(changed["notes"], pa.string())).to_pylist()
     if timelines := record.get("timelines"):

@@ -10,6 +10,7 @@ from truthsift.data.checks.collection import read_checks
 from truthsift.data.checks.files import CheckFiles
 from truthsift.data.checks.ratings import meaning_of
 from truthsift.data.errors import InputError
+from truthsift.data.reading.options import ReadOptions
 
 REVIEW = {
     "@context": "https://schema.org",
@@ -44,6 +45,17 @@ SPELLINGS = {
     "feed.json": json.dumps({"dataFeedElement": [{"item": None}, {"item": [REVIEW]}]}, indent=1),
     "lists.json": json.dumps({key: [value] for key, value in REVIEW.items()}),
     "page.html": f'<html>\n<script type="application/ld+json">\n{json.dumps(REVIEW)}</script>',
+    "wrapped.html": "<html>"
+    + "".join(
+        f'<script type="application/ld&#x2B;json">{script}</script>'
+        for script in ("", '{"@type": broken', f"//<![CDATA[\n{json.dumps(REVIEW)};\n//]]>")
+    ),
+    "undated-feed.json": json.dumps(
+        {"dateCreated": ROW["date"], "item": [REVIEW | {"datePublished": None}]}
+    ),
+    "flat.json": json.dumps(REVIEW | {"reviewRating": None, "rating": "False"}),
+    "flat.csv": "claimReviewed;reviewRating.alternateName;url;publisher.name;datePublished\n"
+    f"{CELLS};2024-03-13\n",
     "search.json": json.dumps({"claims": [{"text": ROW["claim"], "claimReview": [API_REVIEW]}]}),
     "images.json": json.dumps(
         {"results": [{"claim": {"text": ROW["claim"], "claimReview": [API_REVIEW]}}]}
@@ -68,6 +80,21 @@ def test_every_format_gives_the_same_check(tmp_path, name):
     (check,) = read(saved(tmp_path, name, SPELLINGS[name])).checks.to_pylist()
     expected = ROW | {"date": datetime(2024, 3, 13, tzinfo=UTC), "holds": False}
     assert check == expected | dict.fromkeys(("title", "claimed", "post_id"))
+
+
+@pytest.mark.parametrize("name", ["search.json", "page.html", "table.csv"])
+@pytest.mark.parametrize(
+    ("encoding", "named"), [("utf-16", "utf-8"), ("cp1252", "cp1252"), ("utf-8", "utf-16")]
+)
+def test_a_file_keeps_its_own_encoding(tmp_path, name, encoding, named):
+    (tmp_path / name).write_text(SPELLINGS[name].replace("mill", "café"), encoding)
+    found = read_checks(CheckFiles.of([str(tmp_path / name)]), ReadOptions(encoding=named))
+    assert found.checks["claim"].to_pylist() == ["The café dam has burst"]
+
+
+@pytest.mark.parametrize("text", ["{}", "{}\n{}\n", '{\n  "claims": []\n}'])
+def test_a_search_that_found_nothing_is_no_mistake(tmp_path, text):
+    assert not len(read(saved(tmp_path, "reply.json", text)).checks)
 
 
 def test_folders_and_archives_account_for_what_they_pass_over(tmp_path):
@@ -107,6 +134,9 @@ def test_a_bad_file_is_named(tmp_path, name, text, message):
     [
         (False, "Falso.|Pants on Fire!|FAUX|really_false|Mostly False|YANLIŞ|錯誤|زائف|❌ Fake"),
         (False, "FALSO: o vídeo é de 2015|False. It is real, but old|This is false.|Not true"),
+        (False, "pants-fire|It's a hoax|Faux, la vidéo date de 2015|False. Only two were hurt"),
+        (None, "True. Missing context|True; not anymore|Correct, to a point|Fake, or real?"),
+        (None, "True. The claim is false|Correct. Except for the date|True: outdated"),
         (True, "Mostly True|Verdadero|TRUE|Vrai|Doğru|Correct. The ministry confirmed it."),
         (None, "Half true|Partly false|Misleading|Engañoso|Unproven|Mixture|證據不足|部分錯誤|1|"),
         (None, "True, but misleading|True. But it was in 2015|False?|Not false|True - False"),
@@ -123,6 +153,7 @@ def test_only_clear_ratings_have_a_meaning(meaning, ratings):
     ("rating", "holds"),
     [
         ({"ratingValue": 1}, False),
+        ({"ratingValue": 5.0, "bestRating": "5"}, True),
         ({"ratingValue": "10", "worstRating": 0, "bestRating": 10}, True),
         ({"ratingValue": 3, "bestRating": 5}, None),
         ({"ratingValue": -1, "worstRating": -1, "bestRating": -1}, None),

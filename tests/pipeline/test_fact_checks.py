@@ -187,6 +187,38 @@ def test_a_shared_result_does_not_lead_to_the_noted_post(folder):
     assert [secret for secret in ("17670000000", "user3", str(folder)) if secret in written] == []
 
 
+def test_a_shared_result_hides_what_ratings_notes_and_earlier_events_name(folder, tmp_path):
+    event = tmp_path / "tipster.toml"
+    event.write_text(
+        f"inputs = '{folder}/posts.csv'\nchecked = {{post = 'toll-0', verdict = true}}"
+    )
+    rating = "False: user3 wrote it on tipster.org"
+    (tmp_path / "more.csv").write_text(f"claim,rating\n{CLAIMS['prison']},{rating}\n")
+    shared = run(
+        folder / "posts.csv",
+        pseudonymize=True,
+        fact_checks=[run(event, tmp_path / "earlier").folder, tmp_path / "more.csv"],
+        matched={"post": "toll-0", "check": "https://tipster.org/1", "relation": "none"},
+        split={"post": "toll-0", "words": ["user3"]},
+    )
+    assert sorted(ruled(shared).values()) == ["false", "true"]
+    written = f"{shared.table('fact_checks').to_pylist()}{shared.record}"
+    written += (shared.folder / "report.html").read_text()
+    assert [secret for secret in ("tipster", "user3") if secret in written] == []
+
+
+@pytest.mark.parametrize("pseudonymize", [False, True])
+def test_a_check_keeps_its_details_however_its_claim_is_named(tmp_path, pseudonymize):
+    posts = pa.table({"id": ["13", "14"], "text": [CLAIMS["toll"], CLAIMS["airport"]]})
+    details = {"verdict": False, "note": "We rang.", "url": link(1), "date": "2024-03-13"}
+    checked = [{"post": post} | details for post in (13, run(posts).posts.claim_id[1])]
+    run(posts, checked=checked, pseudonymize=pseudonymize).export(file := tmp_path / "own.json")
+    assert [
+        (review["reviewRating"]["ratingExplanation"], review["datePublished"], review.get("url"))
+        for review in json.loads(file.read_text())
+    ] == [("We rang.", "2024-03-13", None if pseudonymize else link(1))] * 2
+
+
 def test_explain_shows_the_checks_and_the_crowd(result, truthsift):
     shown = truthsift("explain", result.folder, "prison").stdout
     assert all(words in shown for words in (link(3), link(4), "Without the published checks"))
