@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby, product
+from difflib import SequenceMatcher
+from itertools import groupby, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,18 @@ from .words import WordSets, spelled_out
 
 _FIGURE, _DATE, _NAME, _OTHER = range(4)  # a date is a year, an hour or the like
 _REACH = range(-2, 3)  # the content words around a number or name, which say what it is about
-_SAME_NAME = 4  # first letters, as in London and Londres, or Syria and Syrian
+_SAME_NAME = 4  # first letters, that two forms of a name share
+_RESPELLED = 0.88  # a likeness that Tsarnayev and Tsarnaev reach, but not Australia and Austria
+_FORM_ENDINGS = ("ish", "es", "ien")  # as in British, Londres and Italien
+_BE = ("is", "are", "was", "were", "been", "being")
+# Words that the reader hears as alike, though each rules out the others of its group.
+_CONTRASTS = (
+    ("hundreds?", "thousands?", "millions?", "billions?", "trillions?"),
+    (
+        "r(ise[ns]?|ose|ising|aise[ds]?)|increas(e[ds]?|ing)|gr(ew|own)|soar(s|ed)|higher",
+        "f(ell|all(s|en|ing)?)|(decreas|declin|reduc)(e[ds]?|ing)|drop(s|ped)?|cuts?|lower(s|ed)?",
+    ),
+)
 # The share of their other words that two texts must share for a name to be what parts them.
 _ALIKE, _NEARLY_EQUAL = 0.5, 0.75
 _SEVERAL, _PLAIN_SENTENCE = 3, 12  # content words
@@ -32,9 +44,10 @@ _PORTUGUESE = re.compile(r"[ãõ]|\b(em|uma?|na|da|foi|é)\b", re.I)  # where "n
 
 class Word(NamedTuple):
     term: int
-    opening: str
+    spelling: str
     kind: int
     phrase: int  # words of one kind that stand together share it, as those of a full name do
+    is_passive: bool  # as in "was sued"
 
 
 @dataclass(frozen=True)
@@ -44,11 +57,12 @@ class Wording:
     def apart_from(self, other: "Wording", kind: int) -> list[int]:
         """The places of its words of this kind that the other text lacks."""
         terms = {word.term for word in other.words}
-        openings = {word.opening for word in other.words if word.opening.isalpha()}
         return [
             place
             for place, word in enumerate(self.words)
-            if word.kind == kind and word.term not in terms and word.opening not in openings
+            if word.kind == kind
+            and word.term not in terms
+            and not any(_are_forms(word.spelling, each.spelling) for each in other.words)
         ]
 
     def beside(self, places: Sequence[int], steps: Sequence[int]) -> set[int]:
@@ -68,7 +82,8 @@ class Wording:
 def differ_in_particulars(claims: Sequence[str], checks: Sequence[str]) -> Bools:
     wordings = _wordings([*claims, *checks])
     pairs = zip(wordings[: len(claims)], wordings[len(claims) :], strict=True)
-    return np.array([_other_number(*pair) or _other_name(*pair) for pair in pairs], np.bool_)
+    tests = _other_number, _other_name, _contrast, _other_roles
+    return np.array([any(test(*pair) for test in tests) for pair in pairs], np.bool_)
 
 
 class ComparedWords(NamedTuple):
@@ -107,6 +122,43 @@ def one_says_not(claims: Sequence[str], checks: Sequence[str]) -> Bools:
     return np.array([says_not(a) != says_not(b) for a, b in zip(claims, checks, strict=True)])
 
 
+def _are_forms(one: str, other: str) -> bool:
+    """Of one name, as Syria and Syrian are, and Slovakia and Slovenia are not."""
+    if one[:_SAME_NAME] != other[:_SAME_NAME] or not one[:_SAME_NAME].isalpha():
+        return False
+    shared = sum(one[:end] == other[:end] for end in range(1, min(len(one), len(other)) + 1))
+    endings = one[shared:], other[shared:]
+    if min(map(len, endings)) <= 1 or any(ending.endswith(_FORM_ENDINGS) for ending in endings):
+        return True
+    return SequenceMatcher(None, one, other).ratio() >= _RESPELLED
+
+
+def _contrast(claim: Wording, check: Wording) -> bool:
+    for group in _CONTRASTS:
+        ours, theirs = (
+            {way for way in group for word in text.words if re.fullmatch(way, word.spelling)}
+            for text in (claim, check)
+        )
+        if ours and theirs and not ours & theirs:
+            return True
+    return False
+
+
+def _other_roles(claim: Wording, check: Wording) -> bool:
+    """Whether two names have changed places around one word, and so who did what to whom."""
+
+    def deeds(wording: Wording) -> set[tuple[int, int, int]]:
+        runs = [list(run) for _, run in groupby(wording.words, lambda word: word.phrase)]
+        return {
+            (first[-1].term, deed[-1].term, second[-1].term)[:: -1 if deed[0].is_passive else 1]
+            for first, deed, second in zip(runs, runs[1:], runs[2:], strict=False)
+            if (first[0].kind, deed[0].kind, second[0].kind) == (_NAME, _OTHER, _NAME)
+        }
+
+    ours, theirs = deeds(claim), deeds(check)
+    return any(deed[::-1] in theirs and deed not in theirs for deed in ours)
+
+
 def _other_number(claim: Wording, check: Wording) -> bool:
     return any(
         claim.beside(claim.apart_from(check, kind), _REACH)
@@ -142,9 +194,9 @@ def _wordings(texts: Sequence[str]) -> list[Wording]:
     content = np.isin(terms, WordSets.of_tokens(tokens).terms)[tokens.words]
     kind = np.where(content, np.select(signs, [_FIGURE, _DATE, _NAME], _OTHER), -1)
     phrase = np.cumsum(np.diff(kind, prepend=-1) != 0)
-    words = [
-        Word(int(terms[entry]), spellings[entry][:_SAME_NAME], *rest)
-        for entry, *rest in zip(tokens.words, kind.tolist(), phrase.tolist(), strict=True)
-    ]
+    said = [spellings[entry] for entry in tokens.words]
+    passive = [be in _BE and not word.endswith("ing") for be, word in pairwise(["", *said])]
+    traits = zip(tokens.words, kind.tolist(), phrase.tolist(), passive, strict=True)
+    words = [Word(int(terms[entry]), spellings[entry], *rest) for entry, *rest in traits]
     bounds = zip(tokens.offsets[:-1], tokens.offsets[1:], strict=True)
     return [Wording([word for word in words[start:end] if word.kind >= 0]) for start, end in bounds]

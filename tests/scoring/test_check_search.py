@@ -22,8 +22,17 @@ DIFFERENT = [
     ("Explosion at the airport in Brussels", "Madrid airport was hit by an explosion."),
     ("South Korea has closed its border", "North Korea has closed its border."),
     ("Mayor Ana Ruiz was arrested for fraud", "Mayor Tom Baker was arrested for fraud."),
+    ("Slovenia leaves the euro", "Slovakia leaves the euro."),
+    ("The suspect is John Miller", "The suspect is John Milligan."),
+    ("The dam will release 5 million litres", "The dam will release 5 billion litres."),
+    ("Petrol prices rose 30% after the storm", "Petrol prices fell 30% after the storm."),
+    ("Ashford sued Mayor Ruiz", "Ruiz sued Ashford."),
 ]
 ALIKE = [
+    ("Ashford was sued by Ruiz", "Ruiz sued Ashford."),
+    ("British troops crossed the border", "Troops from Britain crossed the border."),
+    ("Police arrested Tsarnayev in a boat", "Police arrested Tsarnaev in a boat."),
+    ("Prices rose as the river fell", "Prices increased."),
     ("Twelve people drowned in the flood", "12 people drowned in the flood in 2024."),
     ("Ruiz was arrested for fraud", "Mayor Ana Ruiz was arrested for fraud in Lisbon."),
     ("The #RivertonDam has burst", "Riverton dam has burst."),
