@@ -37,6 +37,7 @@ class Analyst:
 
     def __init__(self, event: Event, note: Callable[[str], None]) -> None:
         self.event, self.note = event, note
+        self._given = event  # before posts took the place of claims' ids
         self._edited: dict[str, Ints] = {}  # The claims that were split, or lost or gained a post.
 
     def locate(self, ids: Hashes, ranks: Ints, claims: Ints) -> None:
@@ -110,6 +111,16 @@ class Analyst:
     def note_unplaced(self, key: str, post: PostId, *, exists: bool) -> None:
         where = "on no claim; `track` it" if exists else "not among the posts"
         self.note(f"`{key}` names the post {post}, which is {where}.")
+
+    def note_followers(self, parted: Hashes) -> None:
+        """A claim's id goes with the post that gave it, which is easily overlooked."""
+        followed = np.isin(named_ids(self.event), parted)
+        named = zip(named_posts(self._given), named_posts(self.event), followed, strict=True)
+        for post in (post for given, post, left in named if left and given != post):
+            self.note(
+                f"A claim's id in the event file went with its post {post}, which was split off or "
+                "moved. If you meant the posts that stayed, name one of those instead."
+            )
 
     def claims(self, ids: Sequence[PostId], key: str) -> Ints:
         rows = self._rows(ids, key)

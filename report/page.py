@@ -1,5 +1,7 @@
 """`report.html`: a result as one page that works offline."""
 
+from typing import Any
+
 import pyarrow as pa
 
 from .claims import choose, details, with_story_sizes
@@ -52,8 +54,8 @@ def render(tables: Tables, run: Run, terms_of: TermsOf | None = None) -> str:
             # A pseudonym in the event file would match nothing.
             "edits": None
             if settings.get("pseudonymize")
-            else {key: settings.get(key, []) for key in _EDITS},
-            "run_key": f"{run.get('name')} {run.get('created')}",
+            else {key: _ids_as_text(settings.get(key, [])) for key in _EDITS},
+            "name": run.get("name"),
             **behind,
         }
         page = document(
@@ -68,3 +70,12 @@ def render(tables: Tables, run: Run, terms_of: TermsOf | None = None) -> str:
         if len(page.encode()) <= _MOST_BYTES:
             break
     return page
+
+
+def _ids_as_text(entry: Any) -> Any:
+    """A browser would round an id that the event file gives as a number."""
+    if isinstance(entry, dict):
+        return {key: _ids_as_text(item) for key, item in entry.items()}
+    if isinstance(entry, list):
+        return list(map(_ids_as_text, entry))
+    return str(entry) if type(entry) is int else entry

@@ -63,6 +63,7 @@ def plan_edits(named: pa.Table, analyst: Analyst) -> list[Edit]:
         else:
             target = NO_TOPIC if move.to is None else int(topic[to])
             add(Edit(int(topic[row]), target, text_hash=int(posts.repeats_text[row])))
+    analyst.note_followers(posts.id[topic != posts.topic])
     return edits
 
 

@@ -1,9 +1,10 @@
 "use strict";
 // Collects an analyst's corrections, and gives them as lines for the event file. The page itself never changes.
 
-const EDITS_KEY = `truthsift edits ${data.run_key}`;
+// Edits outlast a rerun into the same folder, since a watch rewrites the page while its reader works.
+const EDITS_KEY = `truthsift edits ${data.name} ${location.pathname}`;
 const canEdit = data.edits !== null;
-// Each edit has the event file's `key`, its `entry` there, the `subject` that a later edit replaces, and its `words`.
+// Each edit has the event file's `key`, its `entry` there, and its `words`.
 let edits = [];
 
 function toml(value) {
@@ -13,29 +14,56 @@ function toml(value) {
   return `{ ${given.map(([key, inner]) => `${key} = ${toml(inner)}`).join(", ")} }`;
 }
 
+/** The event file names a claim by one of its posts, or by an id that it has or had. */
+const claimNamed = (id) => claimsById.get(id) ?? claims.find((claim) => claim.post_ids.includes(id)) ?? successor(claims, id);
+
+/** The quoted posts that are on the claim, with the one that states it first. */
+function ownPosts(claim) {
+  const own = claim.evidence.filter((post) => (data.all_post_ids ? claim.post_ids.includes(post.post_id) : ["statement", "first"].includes(post.role)));
+  return sortedBy(own, (post) => Number(post.role !== "statement"));
+}
+
+const movedPosts = (edits) => edits.filter((edit) => edit.key === "move").map((edit) => edit.entry.post);
+
+/** A verdict or statement would leave its claim with the post that names it, so another post takes over. */
+function withoutPosts(moved, key, entry) {
+  const staying = (id) => {
+    const claim = moved.length > 0 && claimNamed(id);
+    const posts = claim ? ownPosts(claim) : [];
+    const leaving = posts.filter((post) => moved.includes(post.post_id));
+    const stays = posts.filter((post) => !leaving.some((other) => post.text.includes(other.text)));
+    // A post that is not quoted may be a copy, and leave too.
+    return !leaving.length || stays.some((post) => post.post_id === id) ? id : (stays[0]?.post_id ?? id);
+  };
+  if (key === "merge") return entry.map(staying);
+  return ["checked", "reword", "matched"].includes(key) ? { ...entry, post: staying(entry.post) } : entry;
+}
+
 /** What an entry decides. There is one verdict or statement for a claim, and one standing for an account. */
 function subjectOf(key, entry) {
   if (key === "trusted" || key === "ignored") return `account ${folded(entry).replace(/^@/, "")}`;
   if (key === "merge" || key === "split") return `${key} ${toml(entry)}`;
   if (key === "matched") return `${key} ${entry.post} ${entry.check}`;
-  const claim = (key === "checked" || key === "reword") && claims.find((claim) => claim.post_ids.includes(`${entry.post}`));
+  const claim = (key === "checked" || key === "reword") && claimNamed(entry.post);
   return `${key} ${claim ? claim.claim_id : entry.post}`;
 }
 
 /** Each list that the edits change, whole: what the run already had, then the new entries. */
 function eventFileLines() {
-  const replaced = new Set(edits.map((edit) => edit.subject));
+  const replaced = new Set(edits.map((edit) => subjectOf(edit.key, edit.entry)));
   const lists = Object.entries(data.edits).flatMap(([key, earlier]) => {
     const kept = earlier.filter((entry) => !replaced.has(subjectOf(key, entry)));
     const added = edits.filter((edit) => edit.key === key).map((edit) => edit.entry);
-    if (!added.length && kept.length === earlier.length) return [];
-    return [`${key} = [\n${[...kept, ...added].map((entry) => `  ${toml(entry)},\n`).join("")}]\n`];
+    const entries = [...kept.map((entry) => withoutPosts(movedPosts(edits), key, entry)), ...added];
+    if (!added.length && toml(entries) === toml(earlier)) return [];
+    return [`${key} = [\n${entries.map((entry) => `  ${toml(entry)},\n`).join("")}]\n`];
   });
   return lists.join("");
 }
 
 function setEdits(changed) {
-  edits = changed;
+  const moved = movedPosts(changed);
+  edits = changed.map((edit) => ({ ...edit, entry: withoutPosts(moved, edit.key, edit.entry) }));
   const remove = (edit) => {
     setEdits(edits.filter((other) => other !== edit));
     byId("edit-lines").focus();
@@ -51,21 +79,21 @@ function setEdits(changed) {
 
 function addEdit(key, entry, words) {
   const subject = subjectOf(key, entry);
-  setEdits([...edits.filter((edit) => edit.subject !== subject), { key, entry, subject, words }]);
+  setEdits([...edits.filter((edit) => subjectOf(edit.key, edit.entry) !== subject), { key, entry, words }]);
 }
 
 function restoreEdits() {
   byId("edits").append(copyButton("Copy the lines", eventFileLines));
   try {
     const stored = JSON.parse(localStorage.getItem(EDITS_KEY));
-    if (stored) setEdits(stored);
+    const isMade = ({ key, entry }) => data.edits[key].map(toml).includes(toml(entry));
+    if (stored) setEdits(stored.filter((edit) => !isMade(edit)));
   } catch {}
 }
 
-/** The controls that correct one claim. The event file names a claim by one of its posts. */
+/** The controls that correct one claim. */
 function claimEditor(claim) {
-  const ownPosts = (claim) => claim.evidence.filter((post) => (data.all_post_ids ? claim.post_ids.includes(post.post_id) : ["statement", "first"].includes(post.role)));
-  const anchorOf = (claim) => (ownPosts(claim).find((post) => post.role === "statement") ?? ownPosts(claim)[0])?.post_id;
+  const anchorOf = (claim) => ownPosts(claim)[0]?.post_id;
   const post = anchorOf(claim);
   if (!canEdit || !post) return null;
 

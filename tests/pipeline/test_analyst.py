@@ -79,6 +79,12 @@ def test_a_moved_post_takes_its_copies_along(posts):
     ] * 2
 
 
+def test_a_claims_id_that_leaves_with_its_post_is_pointed_out(posts):
+    checked = {"post": claim_of(run(posts), "90000")["claim_id"], "verdict": False}
+    (note,) = run(posts, checked=checked, move={"post": 90000, "to": 90003}).record["notes"]
+    assert "went with its post 90000" in note
+
+
 def test_edits_that_change_nothing_are_named(posts):
     splits = [{"post": 90000, "words": ["volcano"]}, {"post": 1, "words": ["bridge"]}]
     result = run(posts, split=splits, move=[{"post": 90000, "to": 2}])

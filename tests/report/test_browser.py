@@ -170,7 +170,7 @@ def test_edits_become_lines_for_the_event_file(show, result):
     tables["fact_checks"] = pa.Table.from_pylist([check | {"claim": "A lion is loose"}])
     tables["posts"] = pa.table({"claim_id": ["tiger"] * 3, "id": ["1", "2", "old"]})
     run["settings"] |= {
-        "checked": [{"post": "old", "verdict": "true"}, {"post": 7, "verdict": False}],
+        "checked": [{"post": "old", "verdict": "true"}, {"post": 2**60 + 1, "verdict": False}],
         "ignored": ["@Ben"],
     }
     page = show(render(tables, run), "#claim-tiger")
@@ -178,20 +178,38 @@ def test_edits_become_lines_for_the_event_file(show, result):
     editor.locator("summary").click()
     typed = 'He said "no" \\ \x7f é'
     editor.get_by_label("Statement").fill(typed)
-    for action in ("Mark true", "Mark false", "Reword", "Split off", "Denies it", "Take off"):
+    for action in ("Mark true", "Mark false", "Reword", "Split off", "Denies it"):
         editor.get_by_role("button", name=action).click()
+    editor.get_by_label("One post").select_option("2")
+    editor.get_by_role("button", name="Take off").click()
     editor.get_by_role("button", name="Is no match").click()
     page.get_by_role("button", name="Trust ben").click()
     page.reload()
     page.locator("#edit-list li", has_text="no claim").get_by_text("Undo").click()
     assert tomllib.loads(page.inner_text("#edit-lines")) == {
-        "checked": [{"post": 7, "verdict": False}, {"post": "1", "verdict": "false"}],
+        "checked": [{"post": str(2**60 + 1), "verdict": False}, {"post": "1", "verdict": "false"}],
         "reword": [{"post": "1", "statement": typed}],
         "stance": [{"post": "1", "stance": "deny"}],
         "matched": [{"post": "1", "check": check["url"], "relation": "none"}],
         "trusted": ["ben"],
         "ignored": [],
     }
+
+
+def test_edits_stay_with_their_claim_and_outlast_a_refresh(show, result, tmp_path):
+    tables, run = result()
+    tables["posts"] = pa.table({"claim_id": ["tiger"] * 2, "id": ["1", "2"]})
+    run["settings"]["checked"] = [{"post": "tiger", "verdict": "true"}]
+    page = show(render(tables, run | {"created": "noon"}), "#claim-tiger")
+    page.locator(".claim[open] .editor summary").click()
+    for action in ("Mark false", "Take off"):
+        page.get_by_role("button", name=action).click()
+    made = {"checked": [{"post": "2", "verdict": "false"}]}
+    assert tomllib.loads(page.inner_text("#edit-lines")) == made | {"move": [{"post": "1"}]}
+    run["settings"] |= made
+    (tmp_path / "page0.html").write_text(render(tables, run | {"created": "one"}), "utf-8")
+    page.reload()
+    assert tomllib.loads(page.inner_text("#edit-lines")) == {"move": [{"post": "1"}]}
 
 
 def test_a_timeline_draws_both_lines_to_scale_and_reads_them_out(show, result):
