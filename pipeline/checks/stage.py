@@ -1,5 +1,6 @@
 """The fact-checks stage: it follows the crowd's verdicts, and changes nothing that they rest on."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -81,14 +82,26 @@ class FactChecker:
         rows = np.flatnonzero(self.usable[: len(checks)])
         if not (len(rows) and len(statements)):
             return []
-        are_all = len(rows) == len(checks)
-        checks = checks if are_all else checks.take(rows)
+        checks = checks if len(rows) == len(checks) else checks.take(rows)
         claims = IndexedTexts.of(statements, None, self.library.models)
         search = Search(claims, checks, self._embed_claims, self.embedder.recall)
         matches = match_claims(search, self.readings, budget, shipped_weights())
         if self.ask:
             matches = reconfirm(self.ask, matches, claims.claims, checks.claims)
-        return matches if are_all else [replace(m, check=int(rows[m.check])) for m in matches]
+        return self._with_twins([replace(m, check=int(rows[m.check])) for m in matches])
+
+    def _with_twins(self, matches: list[Match]) -> list[Match]:
+        """A hoax may have more checks than a shortlist holds, and today's may be left off."""
+        confirmed = [match for match in matches if match.relation != RELATED]
+        words, twins = self.checks["claim"], defaultdict(list)
+        matched = words.take(pa.array([match.check for match in confirmed], pa.int64()))
+        for row in np.flatnonzero(self.usable & np.asarray(pc.is_in(words, matched))).tolist():
+            twins[words[row].as_py()].append(row)
+        found = {(match.claim, match.check): match for match in matches}
+        for match, text in zip(confirmed, matched.to_pylist(), strict=True):
+            for check in twins[text]:
+                found.setdefault((match.claim, check), replace(match, check=check))
+        return list(found.values())
 
     def _embed_claims(self, space: Space, texts: pa.Array) -> Array:
         if space is Space.ENGLISH:
@@ -142,9 +155,11 @@ class FactChecker:
                 raise InputError(
                     f"`matched`: {entry.check} checks several claims; give one's words as `check`"
                 )
-            by_pair[claim, best.check] = replace(
-                best, score=1.0, relation=entry.relation, why="set by the analyst"
-            )
+            accepted = replace(best, score=1.0, relation=entry.relation, why="set by the analyst")
+            words = self.checks["claim"]
+            for check in named:  # Several may rate the same words, and disagree.
+                if self.usable[check] and words[check] == words[best.check]:
+                    by_pair[claim, check] = replace(accepted, check=check)
         return list(by_pair.values())
 
     def _named(self, link_or_claim: str) -> Bools:

@@ -165,6 +165,18 @@ def test_the_analyst_has_the_last_word(folder):
     assert any(link(99) in note for note in edited.record["notes"])
 
 
+def test_every_check_of_the_same_words_is_heard(folder, tmp_path):
+    rows = [("crocodiles", "False", "2017-01-01")] * 40 + [("crocodiles", "True", "2024-03-12")]
+    rows += [("airport", rating, "2017-01-01") for rating in ("False", "True")]
+    lines = (
+        f"{CLAIMS[name]},{rating},{day},{link(n)}" for n, (name, rating, day) in enumerate(rows)
+    )
+    (tmp_path / "checks.csv").write_text("\n".join(["claim,rating,date,url", *lines]))
+    accepted = {"post": "airport-0", "check": CLAIMS["airport"], "relation": "same"}
+    result = run(folder / "posts.csv", fact_checks=tmp_path / "checks.csv", matched=accepted)
+    assert ruled(result) == {"crocodiles": "true", "airport": "unverified"}
+
+
 def test_a_grown_collection_is_noticed_and_costs_only_its_new_checks(result, folder, monkeypatch):
     more = folder / "more.csv"
     more.write_text(f"claim,rating,url\n{CLAIMS['toll']},False,{link(20)}\n")
