@@ -142,6 +142,8 @@ class Watch:
         event = self._event()
         if self._piped:
             kept = str(self._out / WATCH / "posts")
+            if not any(Path(kept).iterdir()):
+                raise InputError("no post has come on standard input")
             inputs = [kept if name == "-" else name for name in event.inputs]
             event = event.changed(inputs=inputs, name=event.name or "Standard input")
 

@@ -257,6 +257,7 @@ def test_kills_lose_and_repeat_no_alert(feed, out, tmp_path):
 def test_standard_input_is_kept_across_a_kill(out, truthsift):
     arguments = ["-", "--out", out, "--every", "0.05"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    assert "no post has come on standard input" in truthsift("watch", *arguments, input="").stderr
     with subprocess.Popen([*COMMAND, *arguments], **pipes) as process:
         process.stdin.write(lines(said(BRIDGE, 1)))
         process.stdin.flush()
