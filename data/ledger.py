@@ -79,6 +79,7 @@ def enter(
     is_this_event: Callable[[PostSample], bool],
 ) -> None:
     """Put an event's `records` (all columns but `event`) in place of its earlier runs'."""
+    path = path.resolve()  # or a link to a desk's shared ledger would be replaced by a copy
     with FileLock(path.with_name(f".{path.name}.lock"), mode=_PRIVATE):
         ledger = Ledger.read(path).without(is_this_event)
         name = f"{name} ({sample[0]:016x})"

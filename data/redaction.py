@@ -15,19 +15,28 @@ _WORD = r"[\pL\pM\pN_]+"
 _NAME = rf"{_WORD}([-.@]{_WORD})*"
 _MENTION = rf"([\w.+-]+@[\w-]+\.|[@\x{{FF20}}]|\b/?u/){_NAME}"
 _HOST = r"\b[A-Za-z0-9][\w-]*(\.[\w-]+)*\."
-_ENDINGS = "com|org|net|gov|edu|mil|int|info|biz|news|social|blog|app|xyz|site|online|live|link"
-_FILE_TYPES = "jpe?g|png|gif|webp|heic|mp[34]|mov|pdf|docx?|xlsx?|csv|txt|zip"
+_ENDINGS = (
+    "com|org|net|gov|edu|mil|int|info|biz|news|social|blog|app|xyz|site|online|live|link"
+    "|shop|press|media|wiki|club|dev|tech|website"
+)
+_FILE_TYPES = (
+    "jpe?g|png|gif|webp|heic|tiff?|bmp|mp[34]|m4[av]|mov|avi|mkv|webm|wav|ogg|opus"
+    "|pdf|docx?|xlsx?|pptx?|csv|txt|zip|rar"
+)
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]"  # Names touch their neighbours.
+_OTHER_DIGIT = r"[^\P{Nd}0-9]"
 _PHONES = (
-    r"\+\d[\d ().-]{6,}\d",  # international
-    r"(\b1[ .-]?)?(\(\d{3}\)|\b\d{3})[ ./-]{0,3}\d{3}[ ./-]{0,3}\d{4}\b",  # North America
+    r"\+\d[\d ().\p{Pd}]{6,}\d",  # international
+    r"(\b1[ .-]?)?(\(\d{3}\)|\b\d{3})[ ./\p{Pd}]{0,3}\d{3}[ ./\p{Pd}]{0,3}\d{4}\b",  # North America
     r"\b1[ .-]\d{3}[ .-][A-Z\d][A-Z\d-]{5,}\b",  # spelled in letters
-    r"\(?\b0\d([ .)-]{0,2}\d){7,10}\b",  # with a trunk prefix
+    r"\(?\b0\d([ .)\p{Pd}]{0,2}\d){7,10}\b",  # with a trunk prefix
     r"\b\d{3}-\d{3}-\d{1,3}\b",  # cut short
     r"\b(\d{3,4}[ -]\d{4}[ -]\d{4}|\d{5}[ -]\d{5})\b",
     r"\b\d{3}[.-]\d\d(\d[1-9]|[1-9]\d)\b",  # local, but not a range such as 500-1000
+    rf"{_OTHER_DIGIT}([ \p{{Pd}}]?{_OTHER_DIGIT}){{8,}}",  # in Arabic, Indic or wide digits
 )
 _PATTERNS = (
-    (r"(?i)(https?://|at://|\b(www|pic)\.|\b[a-z0-9-]+\.[a-z]{2,}/)\S+", "[link]"),
+    (r"(?i)(https?://|at://|did:plc:|\b(www|pic)\.|\b[a-z0-9-]+\.[a-z]{2,}/)\S+", "[link]"),
     (_MENTION, SOMEONE),
     (rf"\b([RM]T) (@ )?{_NAME} ?:", rf"\1 {SOMEONE}:"),
     (rf"(?i)\b[\w-]+\.({_FILE_TYPES})\b", "[file]"),
@@ -52,7 +61,16 @@ def redacted(texts: pa.Array, handles: Hashes, authors: pa.Array | None = None) 
     plain = distinct.dictionary
     for pattern, replacement in _PATTERNS:
         plain = pc.replace_substring_regex(plain, pattern, replacement)
-    words = _Words(plain.take(distinct.indices))
+    plain = _without_handles(_Words(plain.take(distinct.indices)), handles, authors)
+    touching = pc.match_substring_regex(plain, rf"\w{_UNSPACED}|{_UNSPACED}\w")
+    if pc.any(touching).as_py():
+        words = _Words(plain.filter(touching), r"\w+")
+        theirs = None if authors is None else authors.filter(touching)
+        plain = pc.replace_with_mask(plain, touching, _without_handles(words, handles, theirs))
+    return pc.if_else(missing, None, pc.replace_substring_regex(plain, "[@#] ?@", "@"))
+
+
+def _without_handles(words: "_Words", handles: Hashes, authors: pa.Array | None) -> pa.Array:
     own = None if authors is None else handle_keys(authors)[words.text]
     named = np.zeros(len(words.text), np.int8)  # How many words the handle that starts here has.
     for size in range(1, _LONGEST_HANDLE + 1):
@@ -62,8 +80,7 @@ def redacted(texts: pa.Array, handles: Hashes, authors: pa.Array | None = None) 
     if authors is not None:
         named = np.maximum(named, words.contain(authors))
     named[np.asarray(pc.is_in(words.words, _MARKS)) & words.follows(r"\[$")] = 0
-    joined = words.replaced(named)
-    return pc.if_else(missing, None, pc.replace_substring_regex(joined, "[@#] ?@", "@"))
+    return words.replaced(named)
 
 
 def without_names(texts: pa.Array) -> pa.Array:
@@ -115,9 +132,9 @@ def _among(keys: Hashes, handles: Hashes) -> Bools:
 class _Words:
     """Texts cut into their words and what stands between them, so that they can be joined again."""
 
-    def __init__(self, texts: pa.Array) -> None:
+    def __init__(self, texts: pa.Array, word: str = _WORD) -> None:
         texts = pc.replace_substring(texts.fill_null(""), _CUT, " ")
-        cut = pc.split_pattern(pc.replace_substring_regex(texts, _WORD, rf"{_CUT}\0{_CUT}"), _CUT)
+        cut = pc.split_pattern(pc.replace_substring_regex(texts, word, rf"{_CUT}\0{_CUT}"), _CUT)
         self._pieces, self._offsets = cut.values, cut.offsets
         owner = pc.list_parent_indices(cut).to_numpy()
         self._at = np.flatnonzero((np.arange(len(owner)) - self._offsets.to_numpy()[owner]) % 2)

@@ -76,6 +76,12 @@ def check_compatible(event: Event, out: Path) -> None:
         raise InputError("--effort quick and --scoring paper leave a language model nothing to do")
     if event.pseudonymize and (out / IDENTIFYING).exists():
         raise InputError(f"a watch has left real names in {out}; pseudonymize into another folder")
+    if (
+        event.pseudonymize
+        and event.ledger
+        and out.resolve() in Path(event.ledger).resolve().parents
+    ):
+        raise InputError(f"the ledger holds real handles; keep it outside {out}")
 
 
 def event_of(inputs: Sequence[str | PathLike[str]], settings: Mapping[str, Any]) -> Event:

@@ -28,6 +28,9 @@ def redact(text, author=None):
             "Give at Pier-Fund.ORG, pier.co.uk or https://a.example/1",
             "Give at [link], [link] or [link]",
         ),
+        ("HarbourWatchさんとIkuko, 据harbourwatch说", "@someoneさんとIkuko, 据@someone说"),
+        ("555\u2011010\u20114477 or " + "\u0665" * 10, "[phone] or [phone]"),
+        ("did:plc:abcd23 put voice.m4a on pier.press", "[link] put [file] on [link]"),
         ("See status 901234567890123456 and pier-04.JPG", "See status [number] and [file]"),
     ],
 )

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from truthsift.data.errors import InputError
 from truthsift.data.ledger import platforms
 from truthsift.pipeline import run
 
@@ -52,6 +53,14 @@ def test_a_ledger_of_version_1_still_counts_and_loses_nothing(tmp_path):
     assert new["platform"].to_pylist() == [None, None, None, "x.com"]
     assert json.loads(new.schema.metadata[b"truthsift.ledger"])["format_version"] == 2
     assert stat.S_IMODE(ledger.stat().st_mode) == 0o600
+
+
+def test_a_ledger_is_written_through_a_link_and_never_into_a_shared_result(tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path / "desk.ledger")
+    tell_a_lie(tmp_path / "link", "x.com")
+    assert pq.read_table(tmp_path / "desk.ledger")["source"].to_pylist() == ["ann_x"]
+    with pytest.raises(InputError, match="real handles"):
+        run(event("The dam burst"), tmp_path, ledger=tmp_path / "link", pseudonymize=True)
 
 
 def test_a_platform_has_one_name():
