@@ -141,8 +141,9 @@ def _limits(settings: ClusterSettings, defaults: tuple[int, int], threads: int) 
     return Limits(minimum, maximum, threads, settings.growth, settings.seconds("round_target"))
 
 
-def _local_cluster(settings: ClusterSettings, limits: Limits) -> LocalCluster:
-    return LocalCluster(
+@contextmanager
+def _local_cluster(settings: ClusterSettings, limits: Limits) -> Iterator[LocalCluster]:
+    with LocalCluster(
         n_workers=limits.minimum,
         threads_per_worker=1,
         host=LOOPBACK,
@@ -151,7 +152,14 @@ def _local_cluster(settings: ClusterSettings, limits: Limits) -> LocalCluster:
         memory_limit=settings.memory or "auto",
         preload=[_IGNORE_CTRL_C],
         silence_logs=logging.CRITICAL,
-    )
+    ) as cluster:
+        try:
+            yield cluster
+        except ClusterError:
+            # Closed while it restarts a dead worker, Dask would raise over our own message.
+            with suppress(OSError, ValueError):
+                cluster.wait_for_workers(len(cluster.workers), timeout=10)
+            raise
 
 
 def _spelled(path: Path) -> str:
