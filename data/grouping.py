@@ -10,9 +10,8 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 def factorize(keys: Array) -> tuple[Ints, Ints]:
     """Number 64-bit keys by first appearance: each key's code, and each code's first position."""
-    slots = np.zeros(1 << max(4, int(len(keys) * 1.5).bit_length()), np.int32)
     codes, first = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
-    count = _factorize(for_kernel(keys.view(np.uint64), np.uint64), slots, codes, first)
+    count = _factorize(_bits(keys), _slots(len(keys)), codes, first)
     return codes, first[:count].copy()
 
 
@@ -23,9 +22,9 @@ def factorize_pairs(first: Ints, second: Ints) -> tuple[Ints, Ints]:
 
 def positions(keys: Array, among: Array) -> Ints:
     """Where each key first stands in `among`, or -1."""
-    codes, first = factorize(np.concatenate([among, keys]))
-    found = first[codes[len(among) :]]
-    found[found >= len(among)] = -1
+    kind, found = np.result_type(keys, among), np.empty(len(keys), np.int32)
+    keys, among = (_bits(array.astype(kind, copy=False)) for array in (keys, among))
+    _find(keys, among, _slots(len(among) + min(len(keys), len(among))), found)
     return found
 
 
@@ -82,14 +81,37 @@ class RunningTotals:
         return self._sums[end] - self._sums[np.searchsorted(self._keys, start)]
 
 
+def _bits(keys: Array) -> Hashes:
+    return for_kernel(keys.view(np.uint64), np.uint64)
+
+
+def _slots(keys: int) -> Ints:
+    """An empty hash table. A slot that is taken holds its key's position, plus one."""
+    return np.zeros(1 << max(4, int(keys * 1.5).bit_length()), np.int32)
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _slot_of(key: np.uint64, keys: Hashes, slots: Ints) -> np.uint64:
+    mask = np.uint64(len(slots) - 1)
+    slot = ((key ^ key >> np.uint64(32)) * _ODD >> np.uint64(32)) & mask
+    while slots[slot] and keys[slots[slot] - 1] != key:
+        slot = (slot + np.uint64(1)) & mask
+    return slot
+
+
+@njit(cache=True, nogil=True)
+def _find(keys: Hashes, among: Hashes, slots: Ints, found: Ints) -> None:
+    for row in range(len(among) - 1, -1, -1):
+        slots[_slot_of(among[row], among, slots)] = row + 1
+    for row in range(len(keys)):
+        found[row] = slots[_slot_of(keys[row], among, slots)] - 1
+
+
 @njit(cache=True, nogil=True)
 def _factorize(keys: Hashes, slots: Ints, codes: Ints, first: Ints) -> int:
-    mask, count = np.uint64(len(slots) - 1), 0
+    count = 0
     for row in range(len(keys)):
-        key = keys[row]
-        slot = ((key ^ key >> np.uint64(32)) * _ODD >> np.uint64(32)) & mask
-        while slots[slot] and keys[slots[slot] - 1] != key:
-            slot = (slot + np.uint64(1)) & mask
+        slot = _slot_of(keys[row], keys, slots)
         if slots[slot]:
             codes[row] = codes[slots[slot] - 1]
         else:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..data.arrays import Array, Bools, Ints
 from ..data.grouping import best_in_group, factorize, factorize_pairs
@@ -23,6 +24,9 @@ class Columns:
         column = whole(self.table[name])
         if pa.types.is_fixed_size_list(column.type):
             array = column.flatten().to_numpy().reshape(-1, column.type.list_size)
+        elif column.type == pa.bool_() and len(column):  # Arrow's own way is ten times as slow.
+            bits = np.unpackbits(np.frombuffer(column.buffers()[1], np.uint8), bitorder="little")
+            array = bits[column.offset : column.offset + len(column)].view(np.bool_)
         else:
             array = column.to_numpy(zero_copy_only=False)
         setattr(self, name, array)
@@ -51,7 +55,9 @@ def joined(tables: Iterable[pa.Table]) -> pa.Table:
 
 
 def rows_of(table: pa.Table, rows: Ints | Bools) -> pa.Table:
-    return table.take(np.flatnonzero(rows) if rows.dtype == np.bool_ else rows)
+    if rows.dtype != np.bool_:
+        return table.take(rows)
+    return pc.take(table, np.flatnonzero(rows), boundscheck=len(rows) != len(table))
 
 
 def find_sorted(wanted: Array, among: Array) -> Ints:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from dask.bag import Bag
 from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
@@ -202,7 +203,7 @@ class _Sender:
         partition = route.partition(getattr(Columns(table), route.column))
         bounds = np.append(0, np.cumsum(np.bincount(partition, minlength=route.size)))
         if (partition[1:] < partition[:-1]).any():
-            table = table.take(group_order(partition, route.size))
+            table = pc.take(table, group_order(partition, route.size), boundscheck=False)
         pieces = Pieces(table, bounds)
         return FiledPieces.of(pieces, self.folder, self.travels) if self.folder else pieces
 

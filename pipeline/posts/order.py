@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...data.arrays import Array, Hashes, Ints
+from ...data.grouping import lookup
 from ...data.identity import id_order
 from .records import has, hashes, times
 
@@ -51,6 +52,6 @@ def cuts_among(samples: Array) -> Array:
 def slice_numbers(records: pa.Table, cuts: Array) -> Ints:
     time, cut_times = times(records), time_of(cuts)
     number = np.searchsorted(cut_times, time, "right")
-    tied = np.flatnonzero(number != np.searchsorted(cut_times, time))
+    tied = np.flatnonzero((number > 0) & (time == lookup(cut_times, number - 1)))
     number[tied] = np.searchsorted(cuts, order_keys(records.take(tied)), "right")
     return number

@@ -22,5 +22,6 @@ def account_odds(
     odds = _VERIFIED * np.nan_to_num(verified) * np.minimum(digits - 3, 1)
     odds += _FOLLOWED * np.maximum(digits - 4, 0)
     # An account with followers is a person, even if its handle looks like a domain.
-    is_site = pc.match_substring_regex(name, _SITE_NAME).fill_null(False).to_numpy()
-    return np.where(is_site & np.isnan(followers), _SITE, odds - _NEW * (days_old < _NEW_DAYS))
+    is_site = np.isnan(followers)
+    is_site[is_site] = pc.match_substring_regex(name.filter(is_site), _SITE_NAME).fill_null(False)
+    return np.where(is_site, _SITE, odds - _NEW * (days_old < _NEW_DAYS))

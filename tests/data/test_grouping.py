@@ -17,6 +17,9 @@ def test_factorize_numbers_by_first_appearance():
 
 def test_positions():
     assert positions(np.array([7, 3, 9]), np.array([3, 7, 3])).tolist() == [1, 0, -1]
+    for among in KEYS[:0].tolist(), KEYS[:60].tolist():
+        expected = [among.index(key) if key in among else -1 for key in KEYS]
+        assert positions(KEYS, np.array(among, np.int64)).tolist() == expected
 
 
 def test_group_order_is_a_stable_sort():
