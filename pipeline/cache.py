@@ -105,13 +105,16 @@ class Memo:
         """`content` are the arrays that decide the result."""
         if not self.cache:
             return compute()
-        digest = hashlib.sha256(self.settings.encode())
-        for array in content:
-            digest.update(array.tobytes() + len(array).to_bytes(8))
-        value = self.cache.get(key := self.cache.owner + digest.hexdigest()[:32])
+        value = self.cache.get(key := self.key(*content))
         if value is None:
             self.cache.put(key, value := compute())
         return value
+
+    def key(self, *content: Any) -> str:
+        digest = hashlib.sha256(self.settings.encode())
+        for array in content:
+            digest.update(array.tobytes() + len(array).to_bytes(8))
+        return (self.cache.owner if self.cache else "") + digest.hexdigest()[:32]
 
 
 NO_MEMO = Memo(None, "")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -166,7 +167,8 @@ class Stages:
         read = Memo(cache, key_of("texts", self.models.fingerprint, self.paper))
         arguments = slices.records, slices.posts, share(self.models)
         (texts,) = flow.keep("texts", each(read_texts, *arguments, paper=self.paper, memo=read))
-        linked = link_posts(flow, slices.posts, texts, event.copy_weight, self.paper)
+        filed = Memo(cache, key_of("words", read.settings))
+        linked = link_posts(flow, slices.posts, texts, event.copy_weight, self.paper, filed)
         posts, parents = flow.keep("copies", *linked)
         drafted: Bag
         if "claim" in slices.given:
@@ -194,12 +196,10 @@ class Stages:
         assigned, claims = assign_claims(
             flow, (records, posts, texts, authors), tracked, self.analyst
         )
-        statements = find_statements(
-            (records, posts, texts, authors, assigned),
-            claims,
-            share(tracked),
-            regrouping.statements,
+        stating = partial(
+            find_statements, chosen=regrouping.statements, memo=Memo(self.memos, key_of("wording"))
         )
+        statements = stating((records, posts, texts, authors, assigned), claims, share(tracked))
         if self.paper:
             said = each(paper_attitudes, posts, texts)
         else:
@@ -227,9 +227,7 @@ class Stages:
             claims = episodes.added_to(flow, claims, assigned)
             self.analyst.renumber(episodes.claim_at)
             parts, uncut = each(episodes.only_parts, assigned), once(episodes.uncut, statements)
-            statements = find_statements(
-                (records, posts, texts, authors, parts), claims, uncut, regrouping.statements
-            )
+            statements = stating((records, posts, texts, authors, parts), claims, uncut)
             close = replace(close, corrections=episodes.spread(close.corrections))
             close = replace(close, sentences=episodes.repeated(close.sentences))
         if len(regrouping.text_hash):

@@ -5,14 +5,16 @@ import pyarrow as pa
 from dask.bag import Bag
 from dask.delayed import Delayed
 
-from ...data.arrays import Hashes
+from ...data.arrays import Floats, Hashes, Ints
 from ...data.grouping import best_in_group, factorize, factorize_pairs, positions
 from ...deploy.runner import share
 from ...scoring.claims.wording import fitness, unfitness
+from ..cache import Memo
 from ..columns import Columns, best_rows, joined, table_of, whole
 from ..flow import combined, each, once
 from ..posts.records import column
 from ..posts.texts import Texts
+from ..recall import recalled
 from ..schemas import NUMBER, PORTABLE_TEXTS, WEIGHT, declare
 from .assignment import Claims
 
@@ -44,15 +46,15 @@ def tracked_statements(sentences: tuple[str, ...], texts: Texts) -> pa.Table:
 
 
 def find_statements(
-    slices: tuple[Bag, ...], claims: Claims, settled: Delayed, chosen: Hashes
+    slices: tuple[Bag, ...], claims: Claims, settled: Delayed, chosen: Hashes, memo: Memo
 ) -> Delayed:
     """`slices` are the records, the drafted posts, the texts, the authors and the assignment.
 
     `settled` are statements that stand as they are. `chosen` are the texts that close reading found
     to state their claims.
     """
-    best = combined(each(propose_statements, *slices, share((claims, chosen))), _fittest)
-    return once(list_statements, best, settled)
+    proposed = each(propose_statements, *slices, share((claims, chosen)), memo=memo)
+    return once(list_statements, combined(proposed, _fittest), settled)
 
 
 def propose_statements(
@@ -62,6 +64,7 @@ def propose_statements(
     authors: pa.Table,
     assigned: pa.Table,
     known: tuple[Claims, Hashes],
+    memo: Memo,
 ) -> pa.Table:
     claims, stating = known
     claim, founds = Columns(assigned).claim, Columns(assigned).founds
@@ -82,11 +85,18 @@ def propose_statements(
     best = best_in_group(group, merit, len(first), _SHORTLIST)
     listed = np.sort(best[best >= 0])
     contested = listed[claims.posts[claim[listed]] > 1]
+
+    def worded(some: Ints) -> Floats:
+        def judge(new: Ints) -> Floats:
+            return unfitness(whole(records["text"].take(rows[some[new]])))
+
+        return recalled(memo, judge, columns.text_hash[rows[some]], Columns(texts.table).text_hash)
+
     # Wording only takes from merit, so a text that is behind its claim's leader even then has lost.
     leads = best[group[contested], 0] == contested
-    merit[contested[leads]] -= unfitness(whole(records["text"].take(rows[contested[leads]])))
+    merit[contested[leads]] -= worded(contested[leads])
     close = contested[~leads & (merit[contested] >= merit[best[group[contested], 0]])]
-    merit[close] -= unfitness(whole(records["text"].take(rows[close])))
+    merit[close] -= worded(close)
     chosen = listed[best_in_group(group[listed], merit[listed], len(first))[:, 0]]
     rows = rows[chosen]
     return table_of(

@@ -12,6 +12,7 @@ from ...data.hashing import mix
 from ...scoring.evidence import copies
 from ...scoring.evidence.independence import independence
 from ...scoring.text.terms import Terms
+from ..cache import Memo
 from ..columns import Columns, find_sorted, joined, rows_of, table_of, whole
 from ..flow import ROW_BITS, Flow, by_range, each, once, rows_at
 from ..schemas import FLAG, HASH, LINKED, NUMBER, PLACE, PORTABLE_TEXTS, SLICED, declare
@@ -39,10 +40,12 @@ class Linked(NamedTuple):
     parents: Bag  # the texts in other slices that each slice's posts answer
 
 
-def link_posts(flow: Flow, posts: Bag, texts: Bag, copy_weight: float, paper: bool) -> Linked:
+def link_posts(
+    flow: Flow, posts: Bag, texts: Bag, copy_weight: float, paper: bool, memo: Memo
+) -> Linked:
     first_texts = texts.to_delayed(optimize_graph=False)[0]
     by_bucket = by_range("bucket", np.arange(1, flow.buckets))
-    filing = _Filing(flow.buckets)
+    filing = _Filing(flow.buckets, memo)
     commonness = once(word_commonness, first_texts)
     near = flow.round_trip(
         by_bucket, filing.send_words, filing.near_copies, posts, texts, commonness
@@ -65,12 +68,18 @@ def word_commonness(first: list[Texts]) -> Ints:
 
 class _Filing(NamedTuple):
     buckets: int
+    memo: Memo
 
     def send_words(self, posts: pa.Table, texts: Texts, commonness: Ints) -> pa.Table:
         columns = Columns(posts)
-        words = copies.rarest_first(texts.words, texts.word_hashes, commonness)
-        rows, bucket = copies.parts_of(words, self.buckets)
-        sets = words.take(rows)
+
+        def file() -> tuple[Ints, Ints, Terms]:
+            words = copies.rarest_first(texts.words, texts.word_hashes, commonness)
+            rows, bucket = copies.parts_of(words, self.buckets)
+            return rows, bucket, words.take(rows)
+
+        known = Columns(texts.table).text_hash, commonness, np.array([self.buckets])
+        rows, bucket, sets = self.memo(file, *known)
         return table_of(
             _WORD_SETS,
             place=columns.place[factorize(columns.text_hash)[1][rows]],

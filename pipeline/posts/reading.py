@@ -17,7 +17,7 @@ from ...data.reading.options import ReadOptions
 from ...data.reading.posts import BlockCounts, DecodedBlock, Part, decode, plan, read, split_frame
 from ...data.reading.streams import MAX_RECORD_BYTES
 from ...deploy.runner import Runner, call_later
-from ..cache import Cache, key_of
+from ..cache import Cache, Memo, key_of
 from ..columns import joined
 from . import order
 from .records import hashes, times, without_empty_columns
@@ -81,8 +81,9 @@ def read_frame(frame: Any, options: ReadOptions, cache: Cache, runner: Runner) -
 
 def read_part(cache: Cache, sampled: int, key: str, part: Part) -> Read:
     listing = key + _LISTED
-    if part.stretch and part.container == "JSON Lines":
-        key = cache.owner + _read_key(_by_content(part, part.stretch), sampled)
+    if (stretch := part.stretch) and part.container == "JSON Lines":
+        unchanged = Memo(cache if _is_stamped(part) else None, key)
+        key = cache.owner + unchanged(lambda: _read_key(_by_content(part, stretch), sampled))
     done: Read | None = cache.get(key + _READ)
     if not done or any(cache.get(batch.key) is None for batch in done.batches):
         done = _stored(key, read(part), cache, sampled)

@@ -10,16 +10,18 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from truthsift.data.reading.files import find_files
 from truthsift.data.reading.options import ReadOptions
 from truthsift.deploy.runner import Runner
-from truthsift.pipeline import diff, load, run
-from truthsift.pipeline.cache import open_cache
+from truthsift.pipeline import diff, load, recall, run
+from truthsift.pipeline.cache import Memo, open_cache
 from truthsift.pipeline.claims import drafting
 from truthsift.pipeline.posts import reading, slicing, texts
 from truthsift.pipeline.timelines import reports
+from truthsift.scoring.evidence import copies
 
 COMMAND = [Path(sys.executable).with_name("truthsift"), "run"]
 
@@ -43,6 +45,8 @@ def work(monkeypatch):
     count(drafting, "cluster_stream")
     count(slicing, "_in_order")
     count(reports, "_Candidates")
+    count(reading, "_by_content")
+    count(copies, "rarest_first")
     return calls
 
 
@@ -106,27 +110,51 @@ def test_a_rerun_does_only_what_changed_and_equals_a_fresh_run(
 
 
 def test_an_append_reads_one_file_and_redoes_only_the_last_slices(
-    posts, records, write_posts, layout, work
+    posts, records, write_posts, layout, work, cache, assert_same
 ):
-    layout(300)
+    layout(300, 2)
     before = run(posts)
     slices = work["digest"]
     # Enough copies of the first posts on no claim to have founded one, had they come early.
     strays, last = before.posts[before.posts.claim_id.isna()][:25], records[2019]
-    copies = [
+    echoes = [
         last | {"id": f"{id}-{n}", "source": f"s{n}", "text": f"RT @a: {text}", "repost_of": id}
         for id, text in zip(strays.id, strays.text, strict=True)
         for n in range(21)
     ]
-    write_posts(posts / "0.jsonl", records[2000:2020] + copies)
+    write_posts(posts / "0.jsonl", records[2000:2020] + echoes)
     work.clear()
     after = run(posts)
-    assert after.counts["posts"] == before.counts["posts"] + 20 + len(copies)
+    assert after.counts["posts"] == before.counts["posts"] + 20 + len(echoes)
     added = len(list((after.folder / "posts.parquet").iterdir())) - slices
     assert work["read"] == 1 and slices >= 5
     assert 1 <= work["digest"] <= added + 1 and work["cluster_stream"] <= added + 2
-    assert work["_in_order"] == work["_Candidates"] == work["digest"]
+    assert work["_in_order"] == work["_Candidates"] == work["rarest_first"] == work["digest"]
     assert after.posts.claim_id[:1000].equals(before.posts.claim_id[:1000])
+    shutil.rmtree(cache)
+    assert_same(after, run(posts))
+
+
+def test_only_the_rows_with_new_keys_are_worked_out(cache, monkeypatch):
+    monkeypatch.setattr(recall, "_MOST_ROWS", 4)
+
+    def worked_out(*keys, scope=0):
+        keys, asked = np.array(keys, np.uint64), []
+
+        def square(rows):
+            asked.extend(keys[rows])
+            return keys[rows] ** 2
+
+        squares = recall.recalled(Memo(opened, "squares"), square, keys, np.array([scope]))
+        assert squares.tolist() == (keys**2).tolist()
+        return asked
+
+    with open_cache() as opened:
+        assert worked_out(1, 2, 3) == [1, 2, 3]
+        assert worked_out() == worked_out(3, 1) == []
+        assert worked_out(2, scope=1) == [2]
+        assert worked_out(5, 1, 4) == [5, 4]
+        assert worked_out(4, 1, 2) == [1]  # the oldest made way
 
 
 def test_files_added_one_at_a_time_come_to_share_a_task(posts, records, write_posts, cache):
@@ -145,6 +173,9 @@ def test_only_the_changed_stretches_of_a_large_file_are_read_again(
     monkeypatch.setattr(reading, "plan", partial(reading.plan, size=50_000))
     run(posts)
     assert work["read"] >= 6
+    work.clear()
+    run(posts)
+    assert work["read"] == work["_by_content"] == 0
     edited = records[900] | {"text": records[900]["text"][::-1]}
     path = write_posts(posts / "a.jsonl", [*records[:900], edited, *records[901:2005]])
     work.clear()
