@@ -22,8 +22,17 @@ def factorize_pairs(first: Ints, second: Ints) -> tuple[Ints, Ints]:
 
 def positions(keys: Array, among: Array) -> Ints:
     """Where each key first stands in `among`, or -1."""
-    kind, found = np.result_type(keys, among), np.empty(len(keys), np.int32)
+    kind = np.result_type(keys, among)
     keys, among = (_bits(array.astype(kind, copy=False)) for array in (keys, among))
+    if len(among) <= 4 * len(keys):
+        return _positions(keys, among)
+    # A table of the fewer is quicker to fill and to search.
+    wanted = np.flatnonzero(_positions(among, keys) >= 0).astype(np.int32)
+    return lookup(wanted, _positions(keys, among[wanted]))
+
+
+def _positions(keys: Hashes, among: Hashes) -> Ints:
+    found = np.empty(len(keys), np.int32)
     _find(keys, among, _slots(len(among) + min(len(keys), len(among))), found)
     return found
 
@@ -55,6 +64,8 @@ def rank_in_group(codes: Ints, groups: int, weights: Array | None = None) -> Int
 
 def lookup(values: Array, index: Ints, missing: float = -1) -> Array:
     """`values[index]`, with `missing` where the index is -1."""
+    if len(values) > index.size:  # Then a copy of them would cost the most.
+        return np.where(index == -1, np.array(missing, values.dtype), values[index])
     return np.append(values, np.array(missing, values.dtype))[index]
 
 

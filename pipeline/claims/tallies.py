@@ -8,7 +8,7 @@ from dask.bag import Bag
 from dask.delayed import Delayed
 
 from ...data.arrays import Bools
-from ...data.grouping import lookup, positions
+from ...data.grouping import factorize, lookup, positions
 from ..columns import Columns, summed, table_of
 from ..flow import combined, each, once
 from ..schemas import declare
@@ -42,12 +42,10 @@ def tally_slice(scored: pa.Table, posts: pa.Table) -> pa.Table:
         "direct_replies": columns.is_reply & ~left_out,
         "foreign": own.foreign > 0,  # with any sign of another language
     }
-    present = np.flatnonzero(size := np.bincount(columns.claim + 1))
-    counts = {
-        name: np.bincount(columns.claim[rows] + 1, minlength=len(size))[present]
-        for name, rows in kinds.items()
-    }
-    return table_of(TALLIES, claim=present - 1, **counts)
+    claim = columns.claim.astype(np.int64)
+    code, first = factorize(claim)
+    counts = {name: np.bincount(code[rows], minlength=len(first)) for name, rows in kinds.items()}
+    return table_of(TALLIES, claim=claim[first], **counts)
 
 
 def list_tallies(tallies: pa.Table, claims: int) -> pa.Table:

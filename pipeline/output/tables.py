@@ -1,6 +1,6 @@
 """The result's tables that grow only with the claims."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +29,7 @@ from . import summaries
 
 # A repost's text may end in the middle of a link.
 _CUT_SHORT = r"^[^.]*\.?\w?$|//t\.co(/\w{0,7})?$"
+_TEXTS_AT_ONCE = 2**18
 
 
 @dataclass(frozen=True)
@@ -97,15 +98,21 @@ def name_spread(cells: pa.Table, names: ClaimNames) -> pa.Table:
 
 def list_links(links: pa.Table, fetched: pa.Table, names: ClaimNames) -> pa.Table:
     links = links.sort_by([("claim", "ascending"), ("posts", "descending")])
-    texts = whole(shown(fetched, Columns(links).rank)["text"])
-    urls = first_links(texts, tokenize(texts))
+    texts = shown(fetched, Columns(links).rank)["text"]
+    urls = _in_pieces(lambda some: first_links(some, tokenize(some)), texts)
     links = table_of(schema.LINKS, links, url=urls, **names.of_each(Columns(links).claim))
     return links.filter(pc.invert(pc.match_substring_regex(urls, _CUT_SHORT)))
 
 
 def word_claims(statements: pa.Table, reworded: pa.Array, tracked: int) -> pa.ChunkedArray:
     stated, is_tracked = statements["text"], np.arange(len(statements)) < tracked
-    return pc.coalesce(reworded, pc.if_else(is_tracked, stated, tidy(stated)))
+    return pc.coalesce(reworded, pc.if_else(is_tracked, stated, _in_pieces(tidy, stated)))
+
+
+def _in_pieces(work: Callable[[pa.Array], pa.Array], texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Work on millions of texts at once would take many times their memory."""
+    starts = range(0, max(len(texts), 1), _TEXTS_AT_ONCE)
+    return pa.chunked_array([work(whole(texts.slice(at, _TEXTS_AT_ONCE))) for at in starts])
 
 
 def first_times(earliest: Ints, firsts: pa.Table, fetched: pa.Table) -> pa.ChunkedArray:
@@ -165,9 +172,8 @@ def list_evidence(
     order = [("claim", "ascending"), ("denies", "ascending"), ("weight", "descending")]
     best = Columns(witnesses.sort_by(order))
     claims, ranks = zip(*quoted.values(), strict=True)
-    roles = np.repeat(list(quoted), list(map(len, claims)))
-    sides = np.select([~best.denies, best.corrects], ["for", "correction"], "against")
-    role = np.append(roles, sides)
+    roles = np.repeat(np.arange(len(quoted)), list(map(len, claims)))
+    role = np.append(roles, len(quoted) + np.select([~best.denies, best.corrects], [0, 1], 2))
     claim, rank = np.concatenate([*claims, best.claim]), np.concatenate([*ranks, best.rank])
     rows = np.argsort(claim, kind="stable")
     rows = rows[rank[rows] >= 0]
@@ -176,7 +182,7 @@ def list_evidence(
         schema.EVIDENCE,
         posts,
         **names.of_each(claim[rows]),
-        role=role[rows],
+        role=named([*quoted, "for", "correction", "against"], role[rows]),
         post_id=posts["id"],
         weight=np.append(np.zeros(len(roles)), best.weight)[rows],
         set_by_analyst=np.isin(rank[rows], quoted["edited"][1]),

@@ -7,7 +7,7 @@ from dask.delayed import Delayed
 
 from ...data.arrays import Ints
 from ..columns import Columns, find_sorted
-from ..flow import combined, each
+from ..flow import combined, each, once
 from .records import column
 
 _SHOWN = ("id", "source", "time", "text", "url")
@@ -15,12 +15,15 @@ _SHOWN = ("id", "source", "time", "text", "url")
 
 def fetch(records: Bag, posts: Bag, ranks: Delayed) -> Delayed:
     """A table for `shown`, with the posts of these ranks."""
-    return combined(each(pick_posts, records, posts, ranks))
+    return combined(each(pick_posts, records, posts, once(np.sort, ranks)))
 
 
 def pick_posts(records: pa.Table, posts: pa.Table, ranks: Ints) -> pa.Table:
-    own = Columns(posts).rank
-    rows = np.unique(ranks[(ranks >= own[0]) & (ranks <= own[-1])] - own[0]) if len(own) else own
+    """`ranks` are in ascending order."""
+    rows = own = Columns(posts).rank
+    if len(own):
+        start, end = np.searchsorted(ranks, [own[0], own[-1] + 1])
+        rows = np.unique(ranks[start:end] - own[0])
     return pa.table({"rank": own[rows]} | {n: column(records, n).take(rows) for n in _SHOWN})
 
 

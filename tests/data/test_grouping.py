@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 import pyarrow as pa
 
@@ -17,9 +19,9 @@ def test_factorize_numbers_by_first_appearance():
 
 def test_positions():
     assert positions(np.array([7, 3, 9]), np.array([3, 7, 3])).tolist() == [1, 0, -1]
-    for among in KEYS[:0].tolist(), KEYS[:60].tolist():
-        expected = [among.index(key) if key in among else -1 for key in KEYS]
-        assert positions(KEYS, np.array(among, np.int64)).tolist() == expected
+    for keys, among in permutations([KEYS, KEYS[:0], KEYS[:60], KEYS[60:70]], 2):
+        expected = [list(among).index(key) if key in among else -1 for key in keys]
+        assert positions(keys, among).tolist() == expected
 
 
 def test_group_order_is_a_stable_sort():
