@@ -41,6 +41,8 @@ _CONFIG = {
     # Near its limit a worker spills. Paused, it might wait for ever for memory that is in use.
     "distributed.worker.memory.pause": False,
     "distributed.worker.memory.terminate": False,
+    # With Dask's own setting, the system would map and clear new pages for every array.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
     # The scheduler shares the client's process, and would measure itself fifty times a second.
     "distributed.admin.tick.interval": "500ms",
     "distributed.admin.system-monitor.interval": "1s",

@@ -16,6 +16,8 @@ from typing import Any
 
 import cloudpickle
 from dask.delayed import Delayed
+from dask.tokenize import normalize_token
+from dask.typing import Key
 from distributed import Client, futures_of, wait
 
 from . import policy
@@ -25,11 +27,32 @@ from .feed import Feed
 from .files import Files, FilesUnseen, Sighting, first_unseen, sighting
 from .knob import GlobalKnob
 from .policy import Limits, Scale
-from .runner import Graph, Progress, Runner, after_round, keys_of, later, rebuilt, share, tasks_of
+from .runner import (
+    Graph,
+    Progress,
+    Runner,
+    after_round,
+    keys_of,
+    later,
+    rebuilt,
+    share,
+    task_name,
+    tasks_of,
+)
 from .survey import failed_imports
 from .watch import Watch, as_cluster_errors
 
 _LOOK_EVERY = 0.25  # seconds
+
+
+class _NewGraph(dict[Key, Any]):
+    """Dask names a plain graph by hashing all that is in it, which costs more than sending it."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (list(self.items()),)
+
+
+normalize_token.register(_NewGraph, lambda _: task_name("graph"))
 
 
 class ClusterRunner(Runner):
@@ -197,7 +220,7 @@ class ClusterRunner(Runner):
 
     def _submit(self, graphs: Sequence[Graph]) -> list[Any]:
         keys = keys_of(graphs)
-        futures = self.client.get(tasks_of(graphs), keys, sync=False) if graphs else []
+        futures = self.client.get(_NewGraph(tasks_of(graphs)), keys, sync=False) if graphs else []
         return rebuilt(graphs, dict(zip(keys, futures, strict=True)))
 
     def _gather(self, kept: Sequence[Delayed]) -> list[Any]:
