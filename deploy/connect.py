@@ -12,7 +12,7 @@ from typing import Any
 
 import dask
 from dask.system import CPU_COUNT
-from distributed import Client, LocalCluster, performance_report
+from distributed import Client, KilledWorker, LocalCluster, performance_report
 from distributed.comm import CommClosedError
 from distributed.utils import silence_logging_cmgr
 
@@ -92,7 +92,8 @@ def connected(
         stack.enter_context(dask.config.set(_CONFIG | profiling))
         # A lost worker is routine here, and Dask logs it with tracebacks.
         stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
-        cluster = supply = knob = None
+        cluster: Any = None
+        supply = knob = None
         limits = Limits(1, 1)
         with _starting(settings), warnings.catch_warnings():
             warnings.filterwarnings("ignore", r"Port \d+ is already in use")
@@ -157,10 +158,11 @@ def _local_cluster(settings: ClusterSettings, limits: Limits) -> Iterator[LocalC
     ) as cluster:
         try:
             yield cluster
-        except ClusterError:
+        except ClusterError as error:
             # Closed while it restarts a dead worker, Dask would raise over our own message.
-            with suppress(OSError, ValueError):
-                cluster.wait_for_workers(len(cluster.workers), timeout=10)
+            if isinstance(error.__cause__, KilledWorker):
+                with suppress(TimeoutError):
+                    cluster.wait_for_workers(max(len(cluster.workers), 1), timeout=10)
             raise
 
 

@@ -19,10 +19,10 @@ def recalled(memo: Memo, compute: Callable[[Ints], Array], keys: Hashes, scope: 
     if not memo.cache or not len(keys):
         return compute(np.arange(len(keys)))
     name = memo.key(scope)
-    known, values = memo.cache.get(name) or (keys[:0], None)
+    known, values = memo.cache.get(name) or (keys[:0], keys[:0])
     row = positions(keys, known)
     if len(new := np.flatnonzero(row < 0)):
         row[new] = len(known) + np.arange(len(new))
-        values = compute(new) if values is None else np.append(values, compute(new))
+        values = np.append(values, compute(new)) if len(known) else compute(new)
         memo.cache.put(name, (np.append(known, keys[new])[-_MOST_ROWS:], values[-_MOST_ROWS:]))
     return values[row]
