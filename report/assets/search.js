@@ -26,9 +26,11 @@ class ClaimFinder {
     const telling = words.filter((word) => !this.empty.has(word));
     const held = new Map(); // by text
     let total = 0;
-    for (const word of telling.length ? telling : words) {
-      const texts = this.#textsWith(word);
-      const weight = Math.log(1 + this.texts.length / (texts.length + 1));
+    const holders = (telling.length ? telling : words).map((word) => this.#textsWith(word));
+    const fewest = Math.min(...holders.map((texts) => texts.length || Infinity));
+    for (const texts of holders) {
+      // A word that no text holds may be mistyped, so it weighs no more than the rarest of the others.
+      const weight = Math.log(1 + this.texts.length / ((texts.length || fewest) + 1));
       for (const text of texts) held.set(text, (held.get(text) ?? 0) + weight);
       total += weight;
     }
@@ -40,7 +42,7 @@ class ClaimFinder {
 
   #named(query) {
     if (/\s/.test(query)) return [];
-    const last = /^https?:/.test(query) ? query.split(/[?#]/)[0].split("/").findLast(Boolean) : query;
+    const last = /^https?:/.test(query) ? query.split(/[?#]|\/(?:photo|video)\/\d$/)[0].split("/").findLast(Boolean) : query;
     const isAccount = (post) => query[0] === "@" && folded(post.source ?? "").replace(/^@?/, "@") === folded(query);
     // A short number is more likely a toll than a post's id, unless no text holds it.
     const isId = last.length > 6 || !this.claims.some((claim) => wordsOf(claim.text).includes(folded(last)));

@@ -147,7 +147,7 @@ def _contrast(claim: Wording, check: Wording) -> bool:
 def _other_roles(claim: Wording, check: Wording) -> bool:
     """Whether two names have changed places around one word, and so who did what to whom."""
 
-    def deeds(wording: Wording) -> set[tuple[int, int, int]]:
+    def deeds(wording: Wording) -> set[tuple[int, ...]]:
         runs = [list(run) for _, run in groupby(wording.words, lambda word: word.phrase)]
         return {
             (first[-1].term, deed[-1].term, second[-1].term)[:: -1 if deed[0].is_passive else 1]

@@ -53,6 +53,8 @@ def test_search_filter_and_sort(show, result):
         ("street 29", "Street 29"),
         ('"tigers escaping"?', "A tiger"),
         ("ferr", "The ferry"),
+        ("tigre zoo", "A tiger"),
+        ("https://x.example/amy/status/small29/photo/1", "Street 29"),
     ]:
         page.fill("#claim-search", words)
         assert listed(page)[0].startswith(found)
