@@ -18,7 +18,7 @@ from truthsift.pipeline.verdicts.settings import DefaultMethod
 
 WEIGHTS = ("support_weight", "denial_weight", "question_weight")
 RIDGE = 1e-4
-FALSE_CALLED_TRUE = 0.07  # of the false claims of any set that the threshold is fitted to
+FALSE_CALLED_TRUE = 0.04  # of the false claims of any set that the threshold is fitted to
 
 
 def fit_parameters(sets):

@@ -92,9 +92,9 @@ class Corroboration(TSCMethod):
     The first three weights are what `benchmarks/verdict_weights.py` fits to five labelled sets.
     """
 
-    support_weight: float = 0.42
-    denial_weight: float = 4.89
-    question_weight: float = 1.81
+    support_weight: float = 0.49
+    denial_weight: float = 5.56
+    question_weight: float = 2.04
     superseded_weight: float = 0.7
     bias: float = 0.0
     enough_confirmation: float = 20.0  # that lets the log odds rise by one more

@@ -19,7 +19,7 @@ class DefaultMethod(Corroboration):
     echo_discount: float = 1.0  # of posts that share a link, a line, an agency or a group
     account_weight: float = 1.0  # of account facts in a source's prior
     site_weight: float = 1.0  # of each regular site that a claim's supporters link to
-    true_from: float = 0.81
+    true_from: float = 0.8
     false_up_to: float = 0.34
 
     limits = Corroboration.limits | {

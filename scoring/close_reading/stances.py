@@ -7,7 +7,7 @@ from ...data.arrays import Floats, Ints
 from ..reader.questions import Relation, Setting
 
 # The probability from which a text takes a side. Denials are rare, so models are shy of them.
-_ASSERTS, _DENIES, _REPLY_DENIES = 0.3, 0.33, 0.17
+_ASSERTS, _DENIES, _REPLY_DENIES = 0.3, 0.27, 0.14
 _SUREST = 0.99
 
 
