@@ -11,7 +11,7 @@ from ..reader.readings import Readings
 from .likeness import centres, cosines, own_meanings, rare_words, word_centres
 from .linkage import agglomerate, nearest
 
-_ONE_STORY = 0.25  # the mean of `same_story`, over their pairs, at which two stories are one
+_ONE_STORY = 0.3  # the mean of `same_story`, over their pairs, at which two stories are one
 _NEIGHBOURS = 5
 _LIKELY = 0.5
 _NEAR = 0.6  # the least cosine at which a text from elsewhere is about a claim
