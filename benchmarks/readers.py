@@ -23,9 +23,10 @@ import pyarrow.parquet as pq
 import xlsxwriter
 from harness import header, process, row
 
+from truthsift.data.reading.blocks import plan
 from truthsift.data.reading.files import find_files
 from truthsift.data.reading.options import ReadOptions
-from truthsift.data.reading.posts import plan, read
+from truthsift.data.reading.posts import read
 
 TESTS = Path(__file__).resolve().parents[1] / "tests/data"
 samples = runpy.run_path(str(TESTS / "samples.py"))

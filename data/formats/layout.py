@@ -15,7 +15,7 @@ from ..declarations import declared_as, read_toml
 from ..errors import InputError
 
 Markup = Literal["html", "entities", "escaped", "none"]
-Platform = Literal["twitter", "bluesky", "mastodon", "reddit", "weibo", "youtube", "tiktok", "vk"]
+Platform = Literal["twitter", "bluesky", "mastodon", "reddit", "tiktok"]
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 OUTER = "outer"  # in a path, the record that this one was found in
 _ASSETS = Path(__file__).with_name("assets")
@@ -37,6 +37,7 @@ class Likeness(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     unless: str = "(?!)"
     varied: bool = False  # whether most cells must differ
     sole: bool = False  # whether no other column may be like it
+    place: Literal["top", "own", "inside", "anywhere"] = "top"  # `own` is in no nested post
 
 
 class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):

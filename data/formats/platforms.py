@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 
 from ..reading.cells import changed, joined, mask, matches, replaced, without
 from ..reading.post_ids import from_post_links
-from ..reading.text import plain_text
 from .layout import Platform
 
 
@@ -68,10 +67,8 @@ def _bluesky(posts: PostColumns) -> None:
     path = pc.replace_substring(pc.utf8_slice_codeunits(ids, 5), "/app.bsky.feed.post/", "/post/")
     posts["url"] = joined("https://bsky.app/profile/", path)
     linked = mask(pc.and_(posts["links"].is_valid(), posts["text"].is_valid()))
-    pairs = zip(
-        *(posts[name].filter(linked).to_pylist() for name in ("text", "links")), strict=True
-    )
-    whole = pa.array([_with_whole_links(text, links.split()) for text, links in pairs], pa.string())
+    texts, links = (posts[name].filter(linked).to_pylist() for name in ("text", "links"))
+    whole = pa.array(list(map(_with_whole_links, texts, map(str.split, links))), pa.string())
     posts["text"] = pc.replace_with_mask(posts["text"], linked, whole)
 
 
@@ -109,34 +106,10 @@ def _reddit(posts: PostColumns) -> None:
     kind = pc.if_else(mask(pc.equal(parent, thread)), "t3_", "t1_")
     parent = pc.if_else(matches(parent, r"[\W_]"), parent, joined(kind, parent))
     posts["reply_to"] = without(pc.coalesce(parent, joined("t3_", thread)), submission)
-    # A crosspost under a title of its own says something of its own.
-    same = mask(pc.equal(plain_text(posts["quoted_title"], "entities"), title))
-    posts["repost_of"] = pc.coalesce(posts["repost_of"], without(posts["quote_of"], ~same))
-    posts["quote_of"] = without(posts["quote_of"], same)
     posts["links"] = without(posts["links"], matches(posts["links"], r"reddit\.com/r/"))
     # PRAW's scripts print the author of a deleted account as None.
     posts["source"] = without(posts["source"], mask(pc.equal(posts["source"], "None")))
     posts["source_id"] = joined("reddit:", pc.ascii_lower(posts["source"]))
-
-
-def _shares(posts: PostColumns) -> None:
-    """A share is a repost if it adds no words, and otherwise a quote."""
-    silent = mask(pc.equal(posts["text"], "")) & mask(posts["quote_of"].is_valid())
-    posts["text"] = pc.if_else(silent, plain_text(posts["quoted_text"], "html"), posts["text"])
-    posts["repost_of"] = without(posts["quote_of"], ~silent)
-    posts["quote_of"] = without(posts["quote_of"], silent)
-
-
-def _weibo(posts: PostColumns) -> None:
-    _shares(posts)
-    posts["source"] = pc.coalesce(posts["source"], posts["source_id"])
-    posts["source_id"] = joined("weibo:", posts["source_id"])
-
-
-def _youtube(posts: PostColumns) -> None:
-    # A reply's id is its parent's, a dot and its own.
-    replies = without(posts["id"], ~mask(pc.match_substring(posts["id"], ".")))
-    posts["reply_to"] = pc.coalesce(posts["reply_to"], replaced(replies, r"\..*", ""))
 
 
 FINISH: dict[Platform, Callable[[PostColumns], None]] = {
@@ -144,7 +117,4 @@ FINISH: dict[Platform, Callable[[PostColumns], None]] = {
     "bluesky": _bluesky,
     "mastodon": _mastodon,
     "reddit": _reddit,
-    "weibo": _weibo,
-    "youtube": _youtube,
-    "vk": _shares,
 }

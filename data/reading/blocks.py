@@ -2,7 +2,7 @@
 
 import contextlib
 import itertools
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -182,12 +182,8 @@ def _ordered(piece: Piece, options: ReadOptions) -> ReadOptions:
     """A 31st in one piece of a table settles the dates of the whole piece and of those after it."""
     if options.date_order or not isinstance(piece.content, Table):
         return options
-    plain = plain_layout()
-    paths: Iterable[str] = (
-        options.columns.get("time", ""),
-        *plain.choices("time"),
-        *plain.choices("source_created"),
-    )
+    paths = [options.columns.get("time", "")]
+    paths += [path for ours in ("time", "source_created") for path in plain_layout().choices(ours)]
     columns = (piece.content.column(path) for path in paths if path)
     orders = (date_order(column) for column in columns if column is not None)
     return msgspec.structs.replace(options, date_order=next(filter(None, orders), None))

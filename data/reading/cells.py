@@ -94,9 +94,8 @@ def as_text(column: pa.Array) -> pa.Array:
     if pa.types.is_floating(column.type):
         # pandas holds whole numbers with blanks as floats, which Arrow would write as 1e+12.
         numbers = column.to_numpy(zero_copy_only=False)
-        whole = (np.abs(numbers) <= 2 ** (np.finfo(numbers.dtype).nmant + 1)) & (
-            numbers == np.floor(numbers)
-        )
+        exact = np.abs(numbers) <= 2 ** (np.finfo(numbers.dtype).nmant + 1)
+        whole = exact & (numbers == np.floor(numbers))
         digits = pa.array(np.where(whole, numbers, 0).astype(np.int64), mask=~whole)
         rest = without(column, whole | np.isnan(numbers))
         return pc.coalesce(digits.cast(pa.string()), rest.cast(pa.string()))

@@ -22,17 +22,14 @@ _START = re.compile(rb"(?s).*\n(?=(?:\xe2\x80\x8e)?\[?\d+[-/.]\d+[-/.]\d+,? \d+[
 def read_chat(content: Content, size: int) -> Iterator[Piece]:
     """The messages in pieces of about `size` bytes. A chat of two is marked as direct."""
     name, left, last, line = content.file.name, b"", False, 1
-    senders = {sender for _, sender in MESSAGE.findall(content.opening().replace("\r", "\n"))} - {
-        ""
-    }
+    opening = content.opening().replace("\r", "\n")
+    senders = {sender for _, sender in MESSAGE.findall(opening) if sender}
     kind = "direct" if len(senders) == 2 else "group"
     while not last:
         text, last = content.extend(left, size)
         used = len(text) if last else start.end() if (start := _START.match(text)) else 0
         try:
-            before, *parts = MESSAGE.split(
-                text[:used].decode().replace("\r\n", "\n").replace("\r", "\n")
-            )
+            before, *parts = MESSAGE.split(re.sub(r"\r\n?", "\n", text[:used].decode()))
         except UnicodeError:
             raise InputError(f"{name}: {NOT_UTF8}") from None
         breaks = [each.count("\n") for each in (before, *parts[2::3])]

@@ -33,10 +33,11 @@ from .cells import (
     without,
 )
 from .drafting import Draft
+from .fields import is_given
 from .identifiers import content_ids, read_ids
 from .options import ReadOptions
-from .post_ids import by_tiktok_ids, checked_times, linked_posts, tweet_times
-from .text import plain_text, with_title
+from .post_ids import checked_times, linked_posts, tweet_times
+from .text import own_words, plain_text, with_title
 from .times import UNDATED, VAGUE_ZONE, as_time
 
 ROUNDED_IDS = (
@@ -46,10 +47,11 @@ ROUNDED_IDS = (
 MAX_TEXT_BYTES = 1 << 20  # the longest posts of any platform are a tenth of it
 _SCORE_RANGES = {"attitude": (-1, 1), "uncertainty": (0, 1), "independence": (0, 1)}
 _LINKS = ("reply_to", "repost_of", "quote_of", "edit_of")
-_IDS = ("id", "source_id", "thread", "chat", "deleted", "deleted_source", *_LINKS)
+_IDS = ("id", "source_id", "thread", "chat", "deleted", "deleted_source", "shared_id", *_LINKS)
 _NO_LANGUAGE = pa.array(["", "und", "unknown", "zxx", "qam", "qct", "qht", "qme", "qst"])
 _LANGUAGE_CODES = {name.upper(): code.partition("-")[0] for name, code in pycld2.LANGUAGES}
 _REMOVED = r"(?i)^\[ ?(deleted|removed)( by \w+)? ?\]$"
+_YOUTUBE_REPLY = r"^(Ug|z[12])[\w-]+\.[\w-]+$"  # its parent's id, a dot and its own
 _NO_POST = pa.array(["[]", "-1", "false", "False", "FALSE", "root"])
 
 
@@ -90,13 +92,21 @@ class Conformer:
     def posts(self, draft: Draft) -> tuple[pa.Table, Bools]:
         """Every row as a post, and which rows of a table have no id, source, time or text."""
         posts, schema = self.typed(draft), with_kept(self.options.keep)
+        if (dotted := matches(posts["id"], _YOUTUBE_REPLY)).any():
+            parents = replaced(without(posts["id"], ~dotted), r"\..*", "")
+            posts["reply_to"] = pc.coalesce(posts["reply_to"], parents)
         if "reply_to" in posts:  # some name the thread that a post is in, even for its first
             first = mask(pc.equal(posts["reply_to"], posts["id"]))
             posts["reply_to"] = without(posts["reply_to"], first)
+        if "text" in draft.guessed and not self.layout.platform and self.layout.markup == "html":
+            posts["text"] = own_words(posts["text"], posts["id"])
         if "title" in posts:
             posts["text"] = with_title(posts["title"], posts["text"])
         posts["text"] = text = pc.ascii_trim_whitespace(posts["text"].fill_null(""))
         posts["source"] = pc.coalesce(posts["source"], posts["source_id"])
+        silent_quotes = "quote_of" in posts and not is_given(text).all()
+        if "shared_text" in self.layout.columns and ("shared_text" in posts or silent_quotes):
+            self._link_shares(posts)
         for each in schema:
             posts.setdefault(each.name, pa.nulls(self.rows, each.type))
         if "reposted" in posts or "forwarded_from" in posts:
@@ -138,7 +148,7 @@ class Conformer:
             return scores
         if name in _IDS:
             return self._ids(name, cells, draft)
-        if name in ("text", "title"):
+        if name in ("text", "title", "shared_text"):
             return self._words(name, as_text(cells))
         if name in ("source_created", "source_followers"):
             is_time = name == "source_created"
@@ -186,11 +196,22 @@ class Conformer:
     def _check_times(self, posts: PostColumns, draft: Draft) -> None:
         times, ids = posts.get("time", pa.nulls(self.rows, TIME)), posts["id"]
         times, done = checked_times(times, without(ids, self._rounded), posts["url"])
-        if not done:
-            times, done = by_tiktok_ids(times, ids)
         if done:
             posts["time"] = times
             draft.origins["time"] = [f"{' or '.join(draft.origins.get('time', ['none']))} ({done})"]
+
+    def _link_shares(self, posts: PostColumns) -> None:
+        """A share is a repost if it adds no words, and otherwise a quote."""
+        said, shared = posts["text"], pc.ascii_trim_whitespace(posts["shared_text"])
+        wordless, shows = ~is_given(said), is_given(shared)
+        posts["text"] = pc.if_else(wordless & shows, shared, said)
+        original = pc.coalesce(posts["repost_of"], posts["quote_of"])
+        silent = wordless | mask(pc.equal(said, shared)) | mask(pc.equal(posts["title"], shared))
+        quotes = shows & ~silent & ~matches(said, r"(?i)^rt\b|(…|\.\.\.)$")
+        reposted = without(pc.if_else(silent, original, posts["repost_of"]), quotes)
+        posts["repost_of"] = pc.coalesce(reposted, without(posts["shared_id"], ~(silent & shows)))
+        posts["quote_of"] = without(pc.if_else(quotes, original, posts["quote_of"]), silent)
+        posts["reposted"] = pa.array(mask(as_flag(posts["reposted"])) | (silent & shows))
 
     def _link_reposts(self, posts: PostColumns) -> None:
         """Where the file says only that a post is a repost, its words stand for its original."""

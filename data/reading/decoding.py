@@ -18,7 +18,7 @@ from ..errors import InputError
 from ..formats.layout import Layout, plain_layout
 from ..schema import REJECTS, with_kept
 from .accounting import NO_TEXT, BlockCounts
-from .cells import as_text, is_empty
+from .cells import as_text, in_one_piece, is_empty
 from .conforming import Conformer
 from .drafting import Choices, Draft
 from .fields import Records, Table
@@ -195,8 +195,8 @@ class _Reading:
         from_cells = piece.container in ("CSV", "Excel")
         conformer = Conformer(layout, group.fields.rows, from_cells, self.options)
         posts, blank = conformer.posts(draft)
-        ids = Table(len(posts), {"id": posts["id"].combine_chunks()})
-        group.fields.attach(AS_READ, ids, np.arange(len(posts)))  # for the comments inside them
+        read = Table(len(posts), {name: in_one_piece(posts[name]) for name in ("id", "text")})
+        group.fields.attach(AS_READ, read, np.arange(len(posts)))  # for the posts inside them
         if piece.long_posts:
             posts = with_long_posts(posts, Records(piece.long_posts), self.options)
         guessed = [name for name in ("text", "title") if name in draft.guessed]

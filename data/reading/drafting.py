@@ -1,5 +1,6 @@
 """Take a group's columns from the paths that its layout, the user or the plain layout names."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,15 +12,14 @@ from ..schema import KEPT_PREFIX
 from .cells import as_text, is_empty, joined, without
 from .fields import Fields, Table, is_given, key, records_in
 from .identifiers import read_ids
-from .likeness import resembling
+from .likeness import TEXT, resembling
 from .options import ReadOptions
 from .pieces import Fits
-from .recognition import OFTEN_ELSE, LayoutGroup, chosen_path
+from .recognition import OFTEN_ELSE, SHARES, VAGUE, LayoutGroup, chosen_path
 from .times import with_dates
 
 Candidates = dict[str, pa.Array]  # the cells that each path gives, best first
 THREADS = ("conversation_id", "thread_id", "post_id")  # they name a thread's first post
-_VAGUE = ("source", "name")  # around posts, they may be the file's
 
 
 @dataclass
@@ -58,14 +58,24 @@ class Choices:
             for ours in plain.columns:
                 if not self.named.get(ours) and layout.columns.get(ours) != ():
                     self.guessed[ours] = self._guesses(ours, fits)
-        if self.guessed.get("source") == {} and not group.answered and _is_timeline(self.fields):
-            owners = (f"{OUTER}.{path}" for path in plain.choices("source") if path not in _VAGUE)
-            self.guessed["source"] = self._found("source", tuple(owners))
-        self._answered = self._found(
-            "reply_to", (f"{group.answered}.id",) if group.answered else ()
-        )
+        for ours in _shared_with_outer(self.fields) if self.guessed and not group.answered else ():
+            if self.guessed.get(ours) == {}:
+                paths = (f"{OUTER}.{path}" for path in plain.choices(ours) if path not in VAGUE)
+                self.guessed[ours] = self._found(ours, paths)
+        originals = (TEXT.sub("id", path) for path in self.guessed.get("shared_text", ()))
+        self.named["shared_id"] = self._found("shared_id", originals)
+        self._link = "quote_of" if SHARES.search(key("".join(group.place[-1:]))) else "reply_to"
         for times in (self.named.get("time", {}), self.guessed.get("time", {})):
             times |= {path: self._dated(cells) for path, cells in times.items()}
+        self._answered = self._found(self._link, [f"{group.answered}.id"] * bool(group.answered))
+        if self._link == "quote_of" and group.answered:
+            self.named["shared_text"] = self._found("shared_text", [f"{group.answered}.text"])
+
+    def widen(self, ours: str) -> bool:
+        """Try columns of unusual names as well, and say whether there are any."""
+        more = [path for path in resembling(self.fields, ours) if path not in self.guessed[ours]]
+        self.guessed[ours] |= self._found(ours, more)
+        return bool(more)
 
     def _guesses(self, ours: str, fits: Fits | None) -> Candidates:
         settled = [path for (job, path), fit in (fits or {}).items() if fit and job == ours]
@@ -78,11 +88,11 @@ class Choices:
     def draft(self, fits: Fits) -> Draft:
         """Each post takes the first of its candidates that has a value and fits."""
         draft = Draft()
-        for ours in dict.fromkeys([*self.named, *self.guessed, *self._chosen, "reply_to"]):
+        for ours in dict.fromkeys([*self.named, *self.guessed, *self._chosen, self._link]):
             guessed = self.guessed.get(ours, {})
             fit = {path: cells for path, cells in guessed.items() if fits.get((ours, path), True)}
             candidates = self.named.get(ours) or fit
-            if ours == "reply_to":
+            if ours == self._link:
                 direct = {path: it for path, it in candidates.items() if path not in THREADS}
                 candidates = direct | self._answered | candidates
             if ours in self._chosen and (cells := self._cells(self._chosen[ours])) is not None:
@@ -107,7 +117,7 @@ class Choices:
         dates = next(iter(self.guessed.get("date", {}).values()), times)
         return times if dates is times else with_dates(times, dates)
 
-    def _found(self, ours: str, choices: tuple[str, ...]) -> Candidates:
+    def _found(self, ours: str, choices: Iterable[str]) -> Candidates:
         # A column that the user gave one job has no other.
         taken = {key(path) for job, path in self._chosen.items() if job != ours}
         found = (
@@ -126,10 +136,15 @@ class Choices:
         return joined(*parts)
 
 
-def _is_timeline(fields: Fields) -> bool:
-    """Whether these are listed as an account's own posts, and not as the comments under one."""
-    lists = (f"{OUTER}.{name}.0" for name in ("tweets", "posts", "messages", "statuses"))
-    return fields.outer is not None and any(fields.has(path).any() for path in lists)
+def _shared_with_outer(fields: Fields) -> tuple[str, ...]:
+    """An envelope speaks for its one post, and an account for its own, but not for comments."""
+    if (outer := fields.outer) is None:
+        return ()
+    texts = (path.partition(".")[2] for path in outer.inner_paths if TEXT.search(path))
+    if any(name in fields.names for name in texts):
+        return ("source", "time")
+    lists = ("tweets", "posts", "messages", "statuses")
+    return ("source",) * any(outer.has(f"{name}.0").any() for name in lists)
 
 
 def _first(candidates: Candidates) -> tuple[pa.Array, list[str]]:

@@ -5,10 +5,11 @@ entry, or the `type` of one entry. A cell that spells out JSON or a Python dicti
 too, and a flat column may stand for several steps: `user.id` finds `user_id` and `user/id`.
 """
 
+import contextlib
 import functools
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, compress, repeat
 from operator import iadd, is_, is_not
@@ -22,10 +23,11 @@ import pyarrow.compute as pc
 from ..arrays import Bools, Ints
 from ..formats.layout import OUTER, conditions
 from .cells import as_text, mask, matches, spaced
-from .json_records import PRINTED, nested
+from .json_records import PRINTED, arrow_type, nested
 
 Values: TypeAlias = pa.Array | list[Any]
 _IGNORED = re.compile(r"[\x00-/:-@\[-`{-\x7f\ufeff\u00a0\u200b]")
+SAMPLED_ROWS, SAMPLED_COLUMNS = 999, 200  # that are looked at, to tell what columns hold
 _SPELLS_CONTAINER = r"""^(\[\s*)?[\[{]\s*u?['"]|""" + PRINTED.pattern
 
 
@@ -45,6 +47,12 @@ def first_steps(path: str) -> list[tuple[str, str, str]]:
     steps = path.split(".")
     heads = [".".join(steps[:at]).replace("*", "0") for at in range(len(steps), 0, -1)]
     return [(head, key(head), ".".join(steps[len(steps) - n :])) for n, head in enumerate(heads)]
+
+
+def known_among(paths: Iterable[str]) -> Callable[[str], bool]:
+    """Whether a column is one that some of these paths start with."""
+    keys = {loose for path in paths for _, loose, _ in first_steps(path)} - {""}
+    return lambda name: key(name) in keys
 
 
 @functools.cache
@@ -86,6 +94,11 @@ class Fields(ABC):
             return self
         taken = self._taken(rows)
         return taken.within(self.outer, self.outer_rows[rows]) if self.outer else taken
+
+    @functools.cached_property
+    def inner_paths(self) -> list[str]:
+        """The paths into a sample's dictionaries and lists, such as `by.name` and `talk.0.text`."""
+        return [*_inner_paths(self.take(np.arange(0, self.rows, self.rows // SAMPLED_ROWS + 1)))]
 
     def attach(self, name: str, entries: "Fields", index: Ints) -> None:
         """Give each record one more field: the entry at its `index`, unless that is -1."""
@@ -306,6 +319,14 @@ def records_in(values: list[Any]) -> tuple[Fields, Ints]:
     return fields_of(list(compress(entries, held.tobytes()))), rows[held]
 
 
+def _inner_paths(fields: Fields, depth: int = 2) -> Iterator[str]:
+    for name in fields.names[:SAMPLED_COLUMNS] if depth else ():
+        values = [each[:20] if type(each) is list else each for each in fields.containers(name)]
+        inner, _ = records_in(values)
+        start = name + ".0" * (list in set(map(type, values)))
+        yield from (f"{start}.{path}" for path in (*inner.names, *_inner_paths(inner, depth - 1)))
+
+
 def _at(values: Sequence[Any], places: list[int]) -> list[Any]:
     return [values[place] for place in places]
 
@@ -337,10 +358,7 @@ def as_list(values: Values) -> list[Any]:
         return values
     if pa.types.is_nested(values.type):
         return values.to_pylist()
-    if (
-        not pa.types.is_string(values.type)
-        or not (spelled := matches(values, _SPELLS_CONTAINER)).any()
-    ):
+    if values.type != pa.string() or not (spelled := matches(values, _SPELLS_CONTAINER)).any():
         return []
     encoded = pc.if_else(spelled, values, "").dictionary_encode()
     distinct = list(map(nested, encoded.dictionary.to_pylist()))
@@ -348,19 +366,12 @@ def as_list(values: Values) -> list[Any]:
 
 
 def _as_arrow(values: list[Any]) -> pa.Array:
-    try:
+    with contextlib.suppress(pa.ArrowTypeError):
         return pa.array(values, pa.string(), from_pandas=False)
-    except pa.ArrowTypeError:
-        kinds = set(map(type, values)) - {type(None)}
-    if kinds in ({bool}, {float}) or (kinds == {int} and _fit(values)):
-        return pa.array(
-            values, {bool: pa.bool_(), float: pa.float64(), int: pa.int64()}[kinds.pop()]
-        )
+    if (kind := arrow_type(set(map(type, values)))) is not None:
+        with contextlib.suppress(OverflowError):
+            return pa.array(values, kind)
     return pa.array(list(map(_single_value, values)), pa.string())
-
-
-def _fit(numbers: list[Any]) -> bool:
-    return max(map(abs, filter(None, numbers)), default=0) < 2**63
 
 
 def _single_value(value: Any) -> str | None:

@@ -66,10 +66,7 @@ class InputFile:
     def sha256(self) -> str:
         """The hash that `sha256sum` gives. Releases the GIL, so it can run beside other work."""
         with self.open() as stream:
-            digest = hashlib.sha256()
-            while chunk := stream.read(1 << 22):
-                digest.update(chunk)
-            return digest.hexdigest()
+            return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def find_files(inputs: Sequence[str | Path]) -> list[InputFile]:

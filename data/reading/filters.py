@@ -41,12 +41,8 @@ def apply_filters(posts: pa.Table, options: ReadOptions) -> tuple[pa.Table, Coun
     if until:
         drop("not before --until", pc.greater_equal(posts["time"], until))
     if options.language:
-        codes = [
-            re.split("[-_]", code.strip().lower())[0]
-            for each in options.language
-            for code in each.split(",")
-        ]
-        other = pc.invert(pc.is_in(posts["language"], pa.array(codes)))
+        codes = re.findall(r"(?:^|,)\s*([^-_,\s]+)", ",".join(options.language).lower())
+        other = pc.invert(pc.is_in(posts["language"], pa.array(codes, pa.string())))
         drop("in another language", pc.and_(other, posts["language"].is_valid()))
     if options.match:
         phrases = "|".join(re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", each) for each in options.match)

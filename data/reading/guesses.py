@@ -10,29 +10,23 @@ import pyarrow.compute as pc
 
 from ..arrays import Floats
 from ..errors import InputError
+from ..formats.layout import plain_layout
 from .cells import as_text, distinct, is_empty, joined, mask, matches, tidy
 from .drafting import THREADS, Candidates, Choices
 from .fields import Fields, is_given
-from .likeness import SENTENCE, wordiest
+from .headers import listed
+from .likeness import SENTENCE, alike, wordiest
 from .options import ReadOptions
 from .pieces import Fits
-from .post_ids import (
-    DAY,
-    SNOWFLAKE,
-    TWEET_LINK,
-    ZONE_STEP,
-    in_micros,
-    linked_posts,
-    tweet_times,
-    zone_apart,
-)
+from .post_ids import DAY, SNOWFLAKE, TWEET_LINK, ZONE_STEP, in_micros, linked_posts, tweet_times
 from .times import UNDATED, as_time, date_order
 
 _SAMPLE = 2000
+_MINUTE = 60e6  # in microseconds
 _ENOUGH = 20  # rows, before a share says anything
 _CONTAINER = r"""^(\[\s*)?[\[{]\s*(u?['"]|[\]}])|^\[\]$|^\w+\(\w+=|^<[\w.]+ object"""
 _APP = (
-    r"(?i)^<a href=|^twitter (for|web)|iphone|android|客户端"
+    r"(?i)^<a href=|^twitter (for|web)|iphone|android|客户端|^微博|网页版|超话$"
     r"|^(web|ipad|tweetdeck|ifttt|hootsuite.*)$"
 )
 _HANDLES = ("screen_name", "username", "handle", "user_id")
@@ -63,11 +57,30 @@ class _Sample:
 
 
 def judge_guesses(choices: Choices, options: ReadOptions) -> Fits:
-    """For each guess, whether the content bears it out."""
+    """For each guess, whether the content bears it out. Where none is left, more are tried."""
     sample = _Sample(choices)
+    fits = _fits(sample, options)
+    for ours in (each for each in choices.guessed if each not in (*options.columns, "text")):
+        fit = [cells for path, cells in sample[ours].items() if fits.get((ours, path), True)]
+        if all(is_empty(it) or (ours == "time" and _share(it, UNDATED) > 0.5) for it in fit):
+            if choices.widen(ours):
+                fits = _fits(sample, options)
+            elif ours in ("source", "time"):
+                _refuse_rivals(choices.fields, ours)
+    return {(ours, path): True for ours, paths in choices.guessed.items() for path in paths} | fits
+
+
+def _refuse_rivals(fields: Fields, ours: str) -> None:
+    for like in plain_layout().resembles[ours]:
+        if like.sole and len(rivals := alike(fields, like)) > 1:
+            raise InputError(f"{listed(rivals)} may each be the {ours}; use --column {ours}=NAME")
+
+
+def _fits(sample: _Sample, options: ReadOptions) -> Fits:
+    counts = {*_where(sample["reposted"], lambda it: _share(it, "(?i)^(true|false|yes|no)$") < 0.9)}
     unfit = {
         "id": _unfit_ids(sample),
-        "source": _unfit_sources(sample["source"], sample.best("url")),
+        "source": _unfit_sources(sample),
         "source_id": {*_where(sample["source_id"], _is_no_key, sample)} - {"source_id"},
         "chat": _where(sample["chat"], _shares_its_numbers, sample),
         "text": _unfit_texts(sample["text"], not is_empty(sample.best("title"))),
@@ -76,11 +89,10 @@ def judge_guesses(choices: Choices, options: ReadOptions) -> Fits:
         "url": _where(sample["url"], _leads_elsewhere, sample.best("id")),
         "reply_to": [*_where(sample["reply_to"], _names_no_post, sample), *_unfit_threads(sample)],
         "repost_of": _where(sample["repost_of"], _names_no_post, sample),
-        "reposted": {*_where(sample["reposted"], _may_be_counts)} & {"retweet", "repost"},
+        "reposted": counts & {"retweet", "repost"},
         "quote_of": _where(sample["quote_of"], _names_no_post, sample),
     }
-    fits = {(ours, path): True for ours, paths in choices.guessed.items() for path in paths}
-    return fits | {(ours, path): False for ours, paths in unfit.items() for path in paths}
+    return {(ours, path): False for ours, paths in unfit.items() for path in paths}
 
 
 def _where(candidates: Candidates, holds: Callable[..., bool], *others: object) -> Iterable[str]:
@@ -111,7 +123,9 @@ def _unfit_ids(sample: _Sample) -> Iterator[str]:
         yield from itertools.takewhile(lambda path: not fit[path], fit)
 
 
-def _unfit_sources(candidates: Candidates, links: pa.Array) -> Iterator[str]:
+def _unfit_sources(sample: _Sample) -> Iterator[str]:
+    candidates, links = sample["source"], sample.best("url")
+    retweeted = pc.struct_field(pc.extract_regex(sample.best("text"), r"^RT @(?P<it>\w+)"), "it")
     fit, tweets = dict(candidates), _share(links, TWEET_LINK) > 0.5
     # A tweet's address names its author better than a name that is only shown.
     addressed = tweets and not linked_posts(links)[0].null_count
@@ -124,16 +138,13 @@ def _unfit_sources(candidates: Candidates, links: pa.Array) -> Iterator[str]:
             or 2 * distinct(cells) <= max(handles, default=-1)
         )
         shown = addressed and _share(cells, r"^@?\w*$|^b'|://") < 0.7
-        if app or shown or _share(cells, _CONTAINER) > 0.5:
+        original = 2 * mask(pc.equal(cells, retweeted)).sum() > len(cells) - cells.null_count > 1
+        if app or shown or original or _share(cells, _CONTAINER) > 0.5:
             del fit[path]
             yield path
     # One value throughout is the account of a timeline, unless another column tells authors apart.
     most = max(map(distinct, fit.values()), default=0)
-    yield from (
-        path
-        for path, cells in fit.items()
-        if distinct(cells) == 1 and most > 1 and not cells.null_count
-    )
+    yield from _where(fit, lambda cells: distinct(cells) == 1 and most > 1 and not cells.null_count)
 
 
 def _is_no_key(keys: pa.Array, sample: _Sample) -> bool:
@@ -155,10 +166,8 @@ def _unfit_threads(sample: _Sample) -> Iterator[str]:
     for path, cells in sample["reply_to"].items():
         answers = mask(pc.and_(pc.is_in(cells, ids), pc.not_equal(cells, ids))).any()
         tweets = path == "conversation_id" and _share(cells, SNOWFLAKE) > 0.5
-        commented = path == "post_id" and (
-            "comment_id" in sample["id"] or _is_shared(cells, sample)
-        )
-        if path in THREADS and not (answers or tweets or commented):
+        commented = "comment_id" in sample["id"] or _is_shared(cells, sample)
+        if path in THREADS and not (answers or tweets or (commented and path == "post_id")):
             yield path
 
 
@@ -192,10 +201,6 @@ def _names_no_post(cells: pa.Array, sample: _Sample) -> bool:
     numbered = _share(ids, r"^\d+$") > 0.9 and _share(cells, r"\d") < 0.5
     numbered |= is_empty(ids) and _share(cells, r"^\d+(\.0)?$|^t[13]_|://|E\+") < 0.5
     return numbered or _share(cells, rf"{_CONTAINER}|^@|\S \S|(?i)^(true|false)$") > 0.5
-
-
-def _may_be_counts(cells: pa.Array) -> bool:
-    return _share(cells, r"(?i)^(true|false|yes|no)$") < 0.9
 
 
 def _leads_elsewhere(links: pa.Array, ids: pa.Array) -> bool:
@@ -251,8 +256,8 @@ class _Times(NamedTuple):
         """Whether `other` gives the same moments, but as a bare date or by a local clock."""
         if not _are_near(self.micros, other.micros) or not np.nansum(self.micros % DAY):
             return False
-        steady = np.nanstd(self.micros - other.micros) < ZONE_STEP / 3
-        apart = steady or zone_apart(other.micros, self.micros).any()
+        gaps = self.micros - other.micros
+        apart = np.nanstd(gaps) < ZONE_STEP / 3 or (gaps % ZONE_STEP < _MINUTE).any()
         local = self.zoned and not other.zoned and apart
         return bool(local or not np.nansum(other.micros % DAY))
 

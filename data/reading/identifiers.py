@@ -14,7 +14,6 @@ _LONG = r"(^|:)\d{16,}$"
 # A spreadsheet keeps 15 digits, and a float up to 17.
 _ZERO_FILLED = r"(^|:)(\d{15}0+|\d{17}0+)$"
 _CHANCE_ZEROS = 6  # so many trailing zeros in all are one in a million
-_HEX_DIGITS = np.frombuffer(b"0123456789abcdef", np.uint8)
 
 
 def read_ids(column: pa.Array, from_cells: bool) -> tuple[pa.Array, Bools]:
@@ -52,5 +51,5 @@ def content_ids(posts: dict[str, pa.Array]) -> pa.Array:
     hashes: Hashes = posts["time"].cast(pa.int64()).fill_null(0).to_numpy().view(np.uint64)
     for name in ("source", "text", "reply_to", "repost_of", "claim"):
         hashes = mix(hashes, hash_strings(posts[name]))
-    nibbles = hashes[:, None] >> np.arange(60, -1, -4, dtype=np.uint64) & np.uint64(15)
-    return pa.array(_HEX_DIGITS[nibbles].view("S16").ravel()).cast(pa.string())
+    digits = hashes.astype(">u8").tobytes().hex().encode()
+    return pa.array(np.frombuffer(digits, "S16")).cast(pa.string())

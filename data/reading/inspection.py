@@ -14,20 +14,14 @@ import pyarrow.compute as pc
 from ..arrays import Hashes
 from ..errors import InputError
 from ..hashing import NULL_HASH, hash_strings, mix
+from .accounting import BlockCounts, all_rejects
+from .blocks import blocks, plan
 from .cells import is_empty
+from .decoding import DecodedBlock, decode
 from .files import InputFile
 from .options import ReadOptions
-from .posts import (
-    Block,
-    BlockCounts,
-    DecodedBlock,
-    all_rejects,
-    blocks,
-    check,
-    check_options,
-    decode,
-    plan,
-)
+from .pieces import Block
+from .posts import check, check_options
 
 QUICK_BYTES = 256 << 20
 SHOWN_PROBLEMS = 5

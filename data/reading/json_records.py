@@ -23,12 +23,7 @@ ASSIGNMENT = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:(?:var|let|const) )?([\w$.]+) 
 _INDENTED = re.compile(rb"\s*(?:\[\s*?\n)?( *|\t*)\{\r?\n\1[ \t]+\"")
 PRINTED = re.compile(r"^(\[<\w+ |\w+\()\w+ ?=")
 _WORTH_A_TABLE = 1 << 19  # bytes
-_TYPES = {
-    frozenset([bool]): pa.bool_(),
-    frozenset([int]): pa.int64(),
-    frozenset([float]): pa.float64(),
-}
-_TYPES |= {frozenset([str]): pa.string(), frozenset(): pa.string()}
+_TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
 _ONLY_DIGITS = re.compile(rb'[\d\s",]+')
 _BETWEEN = b" \t\r\n,[];"
 
@@ -51,6 +46,12 @@ def lines_of(text: bytes, lines_before: int = 0) -> tuple[list[bytes] | pa.Table
     return list(compress(lines, filled.tobytes())), numbers, len(lines)
 
 
+def arrow_type(kinds: set[type]) -> pa.DataType | None:
+    """For values of these types, if one column can hold them."""
+    first, *others = kinds - {type(None)} or {str}
+    return None if others else _TYPES.get(first)
+
+
 def _as_table(text: bytes) -> pa.Table | None:
     """Lines that all have the same flat fields are a table, which Arrow reads far more quickly."""
     if len(text) < _WORTH_A_TABLE:
@@ -61,7 +62,7 @@ def _as_table(text: bytes) -> pa.Table | None:
     ):
         return None
     kinds = {name: {type(each[name]) for each in sample} for name in sample[0]}
-    types = {name: _TYPES.get(frozenset(each - {type(None)})) for name, each in kinds.items()}
+    types = {name: arrow_type(each) for name, each in kinds.items()}
     if None in types.values():
         return None
     try:

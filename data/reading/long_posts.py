@@ -3,10 +3,10 @@
 import re
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from .fields import Fields
 from .options import ReadOptions
+from .post_ids import in_micros
 from .text import plain_text
 from .times import as_time
 
@@ -21,20 +21,16 @@ def with_long_posts(posts: pa.Table, notes: Fields, options: ReadOptions) -> pa.
     if written is None or whole is None:
         return posts
     texts = plain_text(whole.fill_null(""), "entities").to_pylist()
-    at_second: dict[int, list[str]] = {}
-    for second, text in zip(_seconds(as_time(written, options)[0]), texts, strict=True):
+    at_second: dict[float, list[str]] = {}
+    for second, text in zip(in_micros(as_time(written, options)[0]) // 1e6, texts, strict=True):
         at_second.setdefault(second, []).append(text)
 
-    def completed(text: str, second: int) -> str:
+    def completed(text: str, second: float) -> str:
         if not (cut := _CUT.fullmatch(text)):
             return text
         near = (note for gap in _SECONDS_APART for note in at_second.get(second + gap, ()))
         found = next((note for note in near if cut[2] in note[: cut.end(2)]), None)
         return cut[1] * (not found.startswith("@")) + found if found else text
 
-    texts = list(map(completed, posts["text"].to_pylist(), _seconds(posts["time"])))
+    texts = list(map(completed, posts["text"].to_pylist(), in_micros(posts["time"]) // 1e6))
     return posts.set_column(posts.column_names.index("text"), "text", pa.array(texts, pa.string()))
-
-
-def _seconds(times: pa.Array) -> list[int]:
-    return pc.divide(times.cast(pa.int64()).fill_null(0), 1_000_000).to_pylist()

@@ -32,9 +32,8 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
                 msgspec.structs.force_setattr(self, bound, str(getattr(self, bound)))
         for listed in ("keep", "match", "language"):
             given = getattr(self, listed)
-            msgspec.structs.force_setattr(
-                self, listed, (given,) if isinstance(given, str) else tuple(given)
-            )
+            values = (given,) if isinstance(given, str) else tuple(given)
+            msgspec.structs.force_setattr(self, listed, values)
         try:
             "".encode(self.encoding)
         except LookupError:

@@ -4,21 +4,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Bools, Floats
+from ..arrays import Floats
 from ..schema import TIME
 from .cells import is_empty, mask, matches, without
 
 TWEET_LINK = r"\b(?:twitter|x)\.com/(?P<handle>\w+)/status(?:es)?/(?P<id>\d+)"
 _POST_LINK = (
-    r"(?:\b(?:twitter|x|facebook)\.com/|bsky\.app/profile/|\.[a-z]+/@)(?P<handle>[\w.:@-]+)"
-    r"/(?:(?:status|statuses|posts?|videos?|photo)/)?(?P<id>[\w-]*\d[\w-]*|[\w-]{11,13})(?:$|[/?#])"
+    r"(?:\b(?:twitter|x|facebook|weibo)\.com/|bsky\.app/profile/|\.[a-z]+/@)(?P<handle>[\w.:@-]+)"
+    r"/(?:(?:status|statuses|posts?|videos?|photo)/)?(?P<id>[\w-]*\d[\w-]*|[\w-]{9,13})(?:$|[/?#])"
 )
 _NO_HANDLE = pa.array(["i", "user", "anyuser", "twitter", "x", "_"])  # any name leads to the tweet
-_MOVED = "moved to the zone that the ids show"
+_MOVED, _TAKEN = "moved to the zone that the ids show", "taken from the ids"
 # A tweet's id holds the millisecond at which it was made.
 SNOWFLAKE = r"^[1-8]\d{16,18}$|^9\d{16,17}$"
 _SNOWFLAKE_SHIFT, _SNOWFLAKE_EPOCH = 22, 1_288_834_974_657
-_SECOND, ZONE_STEP, _WIDEST_ZONE, DAY = 1e6, 900e6, 14 * 3600e6, 86_400e6  # in microseconds
+_SECOND, ZONE_STEP, _HOUR, DAY = 1e6, 900e6, 3600e6, 86_400e6  # in microseconds
 
 
 def in_micros(times: pa.Array) -> Floats:
@@ -30,14 +30,6 @@ def tweet_times(ids: pa.Array) -> pa.Array:
     numbers = without(ids, ~matches(ids, SNOWFLAKE)).cast(pa.int64())
     millis = pc.add(pc.shift_right(numbers, _SNOWFLAKE_SHIFT), _SNOWFLAKE_EPOCH)
     return millis.cast(pa.timestamp("ms", "UTC")).cast(TIME)
-
-
-def zone_apart(times: Floats, exact: Floats) -> Bools:
-    """Which times differ from the exact ones by a time zone, perhaps with their seconds cut."""
-    gap = exact - times
-    rest = (gap + _SECOND) % ZONE_STEP
-    near = rest < np.where(times % (60 * _SECOND) == 0, 62, 3) * _SECOND
-    return near & (np.abs(gap) <= _WIDEST_ZONE + ZONE_STEP)
 
 
 def from_post_links(links: pa.Array, part: str, form: str) -> pa.Array:
@@ -53,34 +45,34 @@ def linked_posts(links: pa.Array) -> tuple[pa.Array, pa.Array]:
 
 
 def checked_times(times: pa.Array, ids: pa.Array, links: pa.Array) -> tuple[pa.Array, str]:
-    """Times set right by the ids of tweets, and what was done to them, if anything."""
+    """Times set right by the posts' ids, and what was done to them, if anything."""
     # A retweet's link may be its original's, so the post's own id comes first.
     linked = from_post_links(links, "id", TWEET_LINK)
     exact = pc.coalesce(tweet_times(ids), tweet_times(linked))
     if is_empty(exact):
         return times, ""
-    given, made = in_micros(times), in_micros(exact)
-    apart, both = zone_apart(given, made), np.isfinite(given - made)
-    if apart.sum() > 0.8 * both.sum():
-        shifts = np.where(apart, np.round((made - given) / ZONE_STEP) * ZONE_STEP, 0)
-        moved = pc.add(times, pa.array(shifts.astype("timedelta64[us]")))
-        return moved, _MOVED * bool(shifts.any())
+    if moved := _in_zone_of(times, in_micros(exact), 62 * _SECOND):
+        return moved
     own = mask(pc.equal(linked, ids.fill_null(linked))).mean() > 0.9
-    if own and (ids.null_count < len(ids) or not both.any()):  # so the ids are beyond doubt
-        return pc.coalesce(exact, times), "taken from the ids"
-    return times, ""
+    if own and (not is_empty(ids) or is_empty(times)):  # beyond doubt
+        return pc.coalesce(exact, times), _TAKEN
+    # A TikTok id holds the second at which the upload began.
+    begun = pc.shift_right(without(ids, ~matches(ids, r"^[67]\d{18}$")).cast(pa.int64()), 32)
+    begun = begun.cast(pa.timestamp("s", "UTC")).cast(TIME)
+    if is_empty(times) and matches(links, r"tiktok\.com/@").any():
+        return begun, _TAKEN
+    return _in_zone_of(times, in_micros(begun), 270 * _SECOND) or (times, "")
 
 
-def by_tiktok_ids(times: pa.Array, ids: pa.Array) -> tuple[pa.Array, str]:
-    """Scrapers write their own computer's time. An id holds the second that the upload began."""
-    if not (known := matches(ids, r"^[67]\d{18}$")).any():
-        return times, ""
-    begun = pc.shift_right(without(ids, ~known).cast(pa.int64()), 32).cast(pa.float64())
-    gaps = begun.to_numpy(zero_copy_only=False) * _SECOND - in_micros(times)
-    steps = np.nan_to_num(gaps / ZONE_STEP)
-    zones, usual = np.round(steps), np.round(np.median(steps))
-    local = (np.abs(steps - zones) < 0.3) & (np.abs(zones - usual) <= 4)
-    if not 0 < abs(usual) * ZONE_STEP <= _WIDEST_ZONE or local.mean() <= 0.7:
-        return times, ""
-    shifts = np.where(local, zones, usual) * ZONE_STEP
-    return pc.add(times, pa.array(shifts.astype("timedelta64[us]"))), _MOVED
+def _in_zone_of(times: pa.Array, made: Floats, slack: float) -> tuple[pa.Array, str] | None:
+    """Scrapers write their own computer's time, which is one zone away, or its summer time."""
+    gaps = made - in_micros(times)
+    if not (known := np.isfinite(gaps)).any():
+        return None
+    zones = np.round(gaps / ZONE_STEP) * ZONE_STEP
+    usual = np.quantile(zones[known], 0.5, method="lower")
+    local = (np.abs(gaps - zones) < slack) & np.isin(np.abs(zones - usual), (0, _HOUR))
+    if abs(usual) > 14 * _HOUR or local[known].mean() <= 0.7:
+        return None
+    shifts = np.where(local, zones, usual)
+    return pc.add(times, pa.array(shifts.astype("timedelta64[us]"))), _MOVED * bool(shifts.any())

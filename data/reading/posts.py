@@ -1,4 +1,4 @@
-"""Read posts: `check` the files, `plan` them into parts, and `read` each part anywhere."""
+"""Read posts: `check` the files, and `read` anywhere each part that `blocks.plan` makes."""
 
 import difflib
 from collections.abc import Iterator, Sequence
@@ -8,29 +8,13 @@ import pyarrow as pa
 from ..errors import InputError
 from ..formats.layout import conditions, plain_layout
 from ..schema import KEPT_PREFIX
-from .accounting import BlockCounts, all_rejects
-from .blocks import Part, blocks, decode_head, head_of, plan, split_frame
+from .blocks import Part, blocks, decode_head, head_of
 from .cells import is_empty, matches
 from .decoding import DecodedBlock, decode
 from .files import InputFile
 from .filters import time_window
 from .options import ReadOptions
-from .pieces import Block
 from .streams import BLOCK_BYTES
-
-__all__ = [
-    "Block",
-    "BlockCounts",
-    "DecodedBlock",
-    "Part",
-    "all_rejects",
-    "blocks",
-    "check",
-    "decode",
-    "plan",
-    "read",
-    "split_frame",
-]
 
 _CHECKED_FILES = 32
 _HOPELESS_REJECTS = 100  # at the start of a file, with nothing else

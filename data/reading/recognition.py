@@ -4,17 +4,17 @@ import functools
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import Bools, Ints
 from ..formats.layout import OUTER, Layout, known_layouts, plain_layout
-from .fields import Fields, Records, Table, first_steps, is_given, key, records_in
+from .fields import Fields, Records, Table, is_given, key, known_among, records_in
 from .headers import Known
 from .json_records import nested
-from .likeness import resembling
+from .likeness import TEXT, resembling
 from .options import ReadOptions
 
 # Whatever a field of one of these names holds is meant as a record.
@@ -22,10 +22,15 @@ _WRAPPERS = frozenset(
     ("statuses", "results", "tweets", "tweet", "posts", "feed", "items", "children", "data")
 ) | {"records", "messages", "comments"}
 _COMMENTS = re.compile(r"(comments|replies|answers|responses)(full|list|data)?$")
+SHARES = re.compile(r"(reposts|retweets|reblogs|shares|quotes|quotetweets)(list|data)?$")
+_NO_ANSWERS = re.compile(
+    "edit|histor|vers|revis|transl|parent|ancest|related|text|media|attach|embed"
+)
 _LISTS_OF_TEXTS = ("comments", "tweets", "posts")
 # A response has these too, beside the posts that it wraps.
 _WEAK_TEXT = frozenset(("message", "title", "comments", "comment", "caption", "post", "tweets"))
 OFTEN_ELSE = frozenset(("source", "comments"))  # the app, and the comments' list or number
+VAGUE = ("source", "name")  # outside a post, they may be a file's or a thing's
 AS_READ = "(post)"  # in a path, the post that a record has become
 NO_RESULTS = Layout("wrapped", skip="page without results")
 
@@ -68,18 +73,14 @@ def known_columns(options: ReadOptions) -> Known:
     """Whether any layout, or the user, looks at a column."""
     own = [*options.columns.values(), *options.keep]
     own += [path for layout in options.layouts for path in layout.paths()]
-    keys = _shipped_keys() | _keys(own)
-    return lambda name: key(name) in keys
+    shipped, chosen = _shipped_columns(), known_among(own)
+    return lambda name: shipped(name) or chosen(name)
 
 
 @functools.cache
-def _shipped_keys() -> frozenset[str]:
+def _shipped_columns() -> Known:
     posts = [layout for layout in known_layouts() if layout.holds_posts]
-    return _keys(path for layout in (plain_layout(), *posts) for path in layout.paths())
-
-
-def _keys(paths: Iterable[str]) -> frozenset[str]:
-    return frozenset(loose for path in paths for _, loose, _ in first_steps(path)) - {""}
+    return known_among(path for layout in (plain_layout(), *posts) for path in layout.paths())
 
 
 def chosen_path(fields: Fields, path: str) -> str:
@@ -123,18 +124,13 @@ def recognise(fields: Fields, roots: Ints, options: ReadOptions) -> list[LayoutG
 def _unwrapped(table: Table) -> Table:
     """Where the text is in `data.body`, each `data.` column also goes by the rest of its name."""
     texts = {key(name) for ours in ("text", "title") for name in plain_layout().choices(ours)}
-    wrappers = [
-        name[: name.rfind(".") + 1] for name in table.names if key(name.rpartition(".")[2]) in texts
-    ]
-    if not wrappers or any(key(name) in texts for name in table.names):
+    holders = [name for name in table.names if key(name.rpartition(".")[2]) in texts]
+    if not holders or any(key(name) in texts for name in table.names):
         return table
-    wrapper = min(wrappers, key=len)
-    inner = {
-        name.removeprefix(wrapper): table.columns[name]
-        for name in table.names
-        if name.startswith(wrapper)
-    }
-    return Table(table.rows, {**table.columns, **inner})
+    wrapper = min((name[: name.rfind(".") + 1] for name in holders), key=len)
+    inner = (name for name in table.names if name.startswith(wrapper))
+    renamed = {name.removeprefix(wrapper): table.columns[name] for name in inner}
+    return Table(table.rows, {**table.columns, **renamed})
 
 
 def _matches(
@@ -194,9 +190,7 @@ def _are_plain(fields: Fields, meant: Bools, options: ReadOptions) -> Bools:
 
 
 def _taken(group: LayoutGroup, rows: Ints, layout: Layout | None) -> LayoutGroup:
-    return LayoutGroup(
-        layout, group.fields.take(rows), group.roots[rows], group.place, group.answered
-    )
+    return replace(group, layout=layout, fields=group.fields.take(rows), roots=group.roots[rows])
 
 
 def _within(group: LayoutGroup, fields: Fields, rows: Ints, path: str) -> LayoutGroup:
@@ -211,18 +205,31 @@ def _inner(group: LayoutGroup, layout: Layout) -> tuple[list[LayoutGroup], Ints]
     """The records that a layout names or a post lists as comments, and the rows that hold none."""
     groups, childless = [], np.ones(group.fields.rows, bool)
     holds_posts, paths = layout.holds_posts, {key(path): path for path in layout.records}
-    for name in group.fields.names if holds_posts and not layout.exact else ():
-        if _COMMENTS.search(key(name)) and group.fields.has(f"{name}.0").any():
-            paths.setdefault(key(name), name)
+    searched = holds_posts and not layout.exact
+    for path in _lists_of_posts(group.fields, layout is plain_layout()) if searched else ():
+        if key(path.partition(".")[0]) not in paths:
+            paths[key(path)] = path
     for path in paths.values():
         values = group.fields.containers(path) if group.fields.has(path).any() else []
         if str in set(map(type, values)):
             values = [nested(each) if type(each) is str else each for each in values]
         fields, rows = records_in(list(map(_as_comments, values)) if holds_posts else values)
+        if holds_posts and SHARES.search(key(path)) and isinstance(fields, Records):
+            fields = Records([{"text": "", **each} for each in fields.records])
         if fields.rows:
             childless[rows] = False
             groups.append(_within(group, fields, rows, path))
     return groups, np.flatnonzero(childless)
+
+
+def _lists_of_posts(fields: Fields, home_made: bool) -> list[str]:
+    """Lists that are named as comments are, or whose entries have an author and words or shares."""
+    named = [n for n in fields.names if _COMMENTS.search(key(n)) and fields.has(f"{n}.0").any()]
+    parts = [path.partition(".0.") for path in fields.inner_paths] if home_made else []
+    is_author = known_among({*plain_layout().choices("source")} - {*VAGUE})
+    worded = {path for path, _, name in parts if TEXT.fullmatch(name) or SHARES.search(key(path))}
+    signed = (path for path, _, name in parts if path in worded and is_author(name))
+    return named + [path for path in signed if not _NO_ANSWERS.search(key(path))]
 
 
 def _as_comments(value: Any) -> Any:

@@ -53,9 +53,8 @@ def _cells(sheet: Any) -> list[pa.Array]:
     """A sheet's columns as text. A formula's error reads as it does in the sheet's CSV."""
     batch, faults = sheet.to_arrow_with_errors()
     columns = batch.columns
-    failed = [
-        each.offset_position for each in (faults.errors if faults else ()) if "Name" in each.detail
-    ]
+    errors = faults.errors if faults else ()
+    failed = [each.offset_position for each in errors if "Name" in each.detail]
     for column in {column for _, column in failed}:
         rows = np.isin(np.arange(len(batch)), [row for row, at in failed if at == column])
         columns[column] = pc.if_else(rows, FORMULA_ERROR, columns[column])

@@ -57,10 +57,7 @@ class Content:
 
     def whole(self) -> bytes:
         """Every byte, for the kinds of file that cannot be streamed."""
-        pieces = [self.head]
-        while not self._ended:
-            pieces.append(self._read(BLOCK_BYTES))
-        return b"".join(pieces)
+        return self.head + self._read(sys.maxsize)
 
     def extend(self, left: bytes, size: int) -> tuple[bytes, bool]:
         """`left`, an unfinished record, with about `size` more bytes; and whether that is all."""
@@ -82,7 +79,7 @@ class Content:
         pieces = []
         try:
             while size > 0 and not self._ended:
-                pieces.append(read(min(size, 1 << 20) if self.compressed else size))
+                pieces.append(read(min(size, 1 << 20 if self.compressed else BLOCK_BYTES)))
                 size -= len(pieces[-1])
                 self._ended = not pieces[-1]
         except EOFError:

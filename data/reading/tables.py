@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from ..errors import InputError
 from .cells import as_text, composed, mask, unguarded, without
 from .containers import pieces_of
-from .fields import Fields, Records, Table, first_steps, is_given, key
+from .fields import Fields, Records, Table, is_given, key, known_among
 from .files import InputFile, find_files
 from .headers import Known, listed
 from .identifiers import read_ids
@@ -45,12 +45,7 @@ def read_table(
     """
     options = options or ReadOptions()
     names = _names(columns, options.columns)
-    paths = ["date", *(path for each in names.values() for path in each)]
-    keys = {loose for path in paths for _, loose, _ in first_steps(path)}
-
-    def known(name: str) -> bool:
-        return key(name) in keys
-
+    known = known_among(["date", *(path for each in names.values() for path in each)])
     if isinstance(source, str | Path | InputFile):
         found = [source] if isinstance(source, InputFile) else find_files([source])
         files = [each for file in found for each in _whole(file, known, options)]

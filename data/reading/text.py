@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from ..formats.layout import Markup
 from .cells import changed, joined, mask, matches, replaced
+from .post_ids import SNOWFLAKE
 
 _BYTES_LITERAL = r"""^b(?:'.*'|".*")$"""  # Python's repr of encoded text
 _STRING_LITERAL = r"""^u?(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')$"""
@@ -28,6 +29,10 @@ _TAG_NAMES = f"{_BLOCKS}|a|b|i|u|s|br|wbr|em|strong|span|img|code|del|font|sup|s
 _TAG = rf"""(?i)</?(?:{_TAG_NAMES})(?:\s+[\w:-]+=(?:"[^"]*"|'[^']*'|[^\s<>]*))*\s*/?>"""
 # Someone else's words, and the line in which Mastodon repeats the link to a quoted post.
 _QUOTED = r'(?is)<blockquote[^<>]*>.*?</blockquote>|<p class="quote-inline">.*?</p>'
+# Lines after `>` that an answer follows, but not ">50 dead"; and Weibo's chain of reposts.
+_OTHERS_WORDS = (
+    r"(?m)(?:^ *> *[\pL\"'“*\[].*\n[>\s]*?)+^([^>\sh]|h[^t])|(?s:\s*//@[^\s:：]+[:：].*)|^转发微博$"
+)
 _BREAK = rf"(?i)<br ?/?>|</(?:{_BLOCKS})>(?:<p>)?|<p>"
 _SUSPECT = rf"""^[bu]?['"]|\\[nuUx]|<\S|&#?\w+;|\xa0|{_MISDECODED}"""
 
@@ -54,6 +59,12 @@ def plain_text(texts: pa.Array, markup: Markup) -> pa.Array:
         plain = pc.replace_with_mask(plain, tagged, bare)
     plain = _without_entities(plain)
     return pc.replace_with_mask(texts, suspect, pc.replace_substring(plain, "\xa0", " "))
+
+
+def own_words(texts: pa.Array, ids: pa.Array) -> pa.Array:
+    """Without what a post of an unknown site quotes. On X and Bluesky, `>` is a bullet."""
+    own = replaced(texts, _OTHERS_WORDS, r"\1")
+    return texts if own is texts else pc.if_else(matches(ids, f"{SNOWFLAKE}|^at://"), texts, own)
 
 
 def with_title(titles: pa.Array, bodies: pa.Array) -> pa.Array:

@@ -198,9 +198,8 @@ def _spelled_times(texts: pa.Array, options: ReadOptions) -> pa.Array:
     found = pc.extract_regex(without(texts, matches(texts, _DOTTED_DATE)), _PARTS)
     parts = dict(zip(found.type.names, found.flatten(), strict=True))
     dates = pc.coalesce(joined(parts["before"], parts["after"]), texts).dictionary_encode()
-    order = options.date_order or date_order(
-        dates.dictionary.filter(matches(dates.dictionary, r"^\d\d?\D"))
-    )
+    numeric = dates.dictionary.filter(matches(dates.dictionary, r"^\d\d?\D"))
+    order = options.date_order or date_order(numeric)
     days = pa.array([_day(each, order) for each in dates.dictionary.to_pylist()], _NAIVE)
     clocks = pc.if_else(found.is_valid(), _clocks(parts), pa.scalar(0, _DURATION))
     naive, zones = pc.add(days.take(dates.indices), clocks), parts["zone"].fill_null("")

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ...data.errors import InputError
 from ...data.folder import keep_rejects
-from ...data.reading.posts import all_rejects
+from ...data.reading.accounting import all_rejects
 from ...data.results import write_csv
 from ..job import Job
 from .reading import Read

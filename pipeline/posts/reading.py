@@ -12,9 +12,12 @@ import pyarrow as pa
 
 from ...data.arrays import Array, Hashes
 from ...data.hashing import hash_strings
+from ...data.reading.accounting import BlockCounts
+from ...data.reading.blocks import Part, plan, split_frame
+from ...data.reading.decoding import DecodedBlock, decode
 from ...data.reading.files import InputFile
 from ...data.reading.options import ReadOptions
-from ...data.reading.posts import BlockCounts, DecodedBlock, Part, decode, plan, read, split_frame
+from ...data.reading.posts import read
 from ...data.reading.streams import MAX_RECORD_BYTES
 from ...deploy.runner import Runner, call_later
 from ..cache import Cache, Memo, key_of

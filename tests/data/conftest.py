@@ -5,9 +5,12 @@ from types import SimpleNamespace
 import pyarrow as pa
 import pytest
 
+from truthsift.data.reading.accounting import all_rejects
+from truthsift.data.reading.blocks import blocks, plan
+from truthsift.data.reading.decoding import decode
 from truthsift.data.reading.files import find_files
 from truthsift.data.reading.options import ReadOptions
-from truthsift.data.reading.posts import all_rejects, blocks, check, decode, plan
+from truthsift.data.reading.posts import check
 
 
 @pytest.fixture(scope="session")

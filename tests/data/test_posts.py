@@ -26,9 +26,9 @@ import xlsxwriter
 
 from truthsift.data.errors import InputError
 from truthsift.data.reading import blocks, streams
+from truthsift.data.reading.blocks import plan, split_frame
 from truthsift.data.reading.files import find_files
 from truthsift.data.reading.options import ReadOptions
-from truthsift.data.reading.posts import plan, split_frame
 from truthsift.data.reading.streams import zstd
 
 START = dt.datetime(2024, 1, 24, 9, tzinfo=dt.UTC)

@@ -6,7 +6,7 @@ import subprocess
 import pandas as pd
 import pytest
 
-from truthsift.data.reading.posts import plan
+from truthsift.data.reading.blocks import plan
 from truthsift.data.simulation import simulate
 from truthsift.pipeline import Listener, run
 from truthsift.pipeline.flow import Flow
