@@ -84,7 +84,8 @@ class Conformer:
             posts[name] = pc.coalesce(joined(posts["chat"], ":", posts[name]), posts[name])
         if self.layout.platform in FINISH:
             FINISH[self.layout.platform](posts)
-        if self.layout.platform == "twitter" and "time" not in posts:
+        tweets = "tweet" in "".join(draft.origins.get("id", [])).lower()
+        if (tweets or self.layout.platform == "twitter") and "time" not in posts:
             posts["time"] = tweet_times(without(posts["id"], self._rounded))
             draft.origins["time"] = draft.origins.get("id", [])
         return posts
@@ -182,13 +183,15 @@ class Conformer:
     def _read_addresses(self, posts: PostColumns, draft: Draft) -> None:
         """A post's address names its author and its id, where the file lacks or rounded them."""
         handles, ids = linked_posts(posts["url"])
-        if distinct(ids) <= 0.9 * distinct(posts["text"].filter(ids.is_valid())):
+        addresses = joined(handles.fill_null(""), "/", ids)
+        if distinct(addresses) <= 0.9 * distinct(posts["text"].filter(ids.is_valid())):
             return  # comments, with the address of the post that they are under
         if not posts.keys() & {"source", "source_id"}:
             posts["source"], draft.origins["source"] = handles, draft.origins["url"]
         # A repost's address may be its original's.
         authors = pc.ascii_lower(pc.utf8_ltrim(posts["source"], "@"))
         own = mask(pc.equal(authors, pc.ascii_lower(handles)))
+        own &= ~matches(posts["url"], r"//t\.me/")  # each channel numbers its own
         if (found := own & (self._rounded | ("id" not in posts))).any():
             posts["id"], self._rounded = pc.if_else(found, ids, posts["id"]), self._rounded & ~found
             draft.origins["id"] = draft.origins.get("id", []) + draft.origins["url"]

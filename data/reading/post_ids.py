@@ -10,10 +10,10 @@ from .cells import is_empty, mask, matches, without
 
 TWEET_LINK = r"\b(?:twitter|x)\.com/(?P<handle>\w+)/status(?:es)?/(?P<id>\d+)"
 _POST_LINK = (
-    r"(?:\b(?:twitter|x|facebook|weibo)\.com/|bsky\.app/profile/|\.[a-z]+/@)(?P<handle>[\w.:@-]+)"
+    r"(?:\b(?:twitter|x|facebook|weibo)\.com/|bsky\.app/profile/|//t\.me/(?:s/)?|\.[a-z]+/@)(?P<handle>[\w.:@-]+)"
     r"/(?:(?:status|statuses|posts?|videos?|photo)/)?(?P<id>[\w-]*\d[\w-]*|[\w-]{9,13})(?:$|[/?#])"
 )
-_NO_HANDLE = pa.array(["i", "user", "anyuser", "twitter", "x", "_"])  # any name leads to the tweet
+_NO_HANDLE = pa.array(["c", "i", "user", "anyuser", "twitter", "x", "_"])  # they name no account
 _MOVED, _TAKEN = "moved to the zone that the ids show", "taken from the ids"
 # A tweet's id holds the millisecond at which it was made.
 SNOWFLAKE = r"^[1-8]\d{16,18}$|^9\d{16,17}$"

@@ -130,3 +130,13 @@ def test_weibos_app_is_no_source(read):
 def test_a_mention_inside_a_text_is_no_post(read):
     mentions = {"text_entities": [{"type": "mention_name", "text": "Bo B", "user_id": 7}]}
     assert read(json.dumps(POST | mentions)).texts == [SAID]
+
+
+def test_a_column_of_tweet_ids_dates_posts_that_have_no_time(read):
+    id = int(TIME.timestamp()) * 1000 - 1_288_834_974_657 << 22 | 7
+    assert values(read(f"own_tweet_id,text\n{id},{SAID}\n"), "time") == [(TIME,)]
+
+
+def test_telegrams_addresses_name_the_channel_but_give_no_id(read):
+    result = read(f"link,text\nhttps://t.me/quay/12,{SAID}\nhttps://t.me/s/pier/12,{ANSWER}\n")
+    assert values(result, "source") == [("quay",), ("pier",)] and len({*values(result, "id")}) == 2
