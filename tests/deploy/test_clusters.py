@@ -98,13 +98,12 @@ def test_nobody_at_the_address(cluster):
 
 def test_a_scheduler_that_goes_away(cluster):
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with (
-        LocalCluster(n_workers=1, threads_per_worker=1, **options) as theirs,
-        pytest.raises(ClusterError),
-        cluster(theirs.scheduler_address, timeout=2) as runner,
-    ):
-        threading.Timer(0.5, theirs.close).start()
-        runner.map("toy", [0.1] * 600, time.sleep)
+    with LocalCluster(n_workers=1, threads_per_worker=1, **options) as theirs:
+        closing = threading.Timer(0.5, theirs.close)
+        with pytest.raises(ClusterError), cluster(theirs.scheduler_address, timeout=2) as runner:
+            closing.start()
+            runner.map("toy", [0.1] * 600, time.sleep)
+        closing.join()  # Dask cannot be closed twice at once.
 
 
 def test_a_task_that_kills_every_worker_is_given_up(cluster, monkeypatch):
