@@ -21,6 +21,7 @@ dependencies:
   - lazy-loader>=0.4
   - markupsafe>=2.1
   - msgspec>=0.19
+  - networkx>=3.4
   - nltk>=3.10
   - numba>=0.62
   - numpy>=2.1

@@ -1,22 +1,23 @@
 """A result folder in the formats of other tools."""
 
+import io
 import json
+import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from .arrays import Ints
 from .checks.own_checks import as_claim_review, checked_claims
 from .errors import InputError
-from .graph_files import gexf, graphml
 from .results import read_result_table
 
 _CLAIM_REVIEW, _GRAPHS = (".jsonld", ".json"), (".graphml", ".gexf")
-_MOST_EDGES = 1_000_000  # Gephi needs gigabytes to open so many
-_OF_CLAIMS = ("text", "claim_id", "story_id", "verdict", "probability", "posts")
+_MOST_EDGES = 1_000_000  # NetworkX needs about 2 GB to write so many, and Gephi more to open them
+_OF_CLAIMS = ("claim_id", "story_id", "text", "verdict", "probability", "posts")
 _OF_SOURCES = ("source", "reliability", "posts", "group")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def export(
@@ -60,6 +61,8 @@ def _reviews(folder: Path, publisher: str | None) -> tuple[bytes, str]:
 
 def _graph(folder: Path, ending: str, largest: int | None) -> tuple[bytes, str]:
     """An edge leads from a source to each claim that its posts assert or deny."""
+    import networkx
+
     claims = read_result_table(folder, "claims")[:largest]
     sources = read_result_table(folder, "sources")
     reports = read_result_table(folder, "reports", ["source", "claim", "credibility"])
@@ -74,31 +77,34 @@ def _graph(folder: Path, ending: str, largest: int | None) -> tuple[bytes, str]:
             f"the graph has {len(edges):,} edges, over the limit of {_MOST_EDGES:,}; "
             "keep only the largest claims with --claims"
         )
-    heard, credibility = np.unique(edges["source"].to_numpy()), edges["credibility_sum"].to_numpy()
-    nodes = [
-        _nodes("claim", claims, np.arange(len(claims)), _OF_CLAIMS),
-        _nodes("source", sources, heard, _OF_SOURCES),
-    ]
-    links = {
-        "source": _ids("source", edges["source"].to_numpy()),
-        "target": _ids("claim", edges["claim"].to_numpy()),
-        "weight": edges["credibility_count"].cast(pa.float64()),
-        "credibility": credibility,
-        "stance": np.select([credibility > 0, credibility < 0], ["asserts", "denies"], "both"),
-    }
-    write = gexf if ending == ".gexf" else graphml
-    content = write(pa.concat_tables(nodes, promote_options="default"), pa.table(links))
+    graph, heard = networkx.DiGraph(), np.unique(edges["source"].to_numpy())
+    for row, claim in enumerate(_attributes(claims, _OF_CLAIMS)):
+        graph.add_node(f"c{row}", kind="claim", label=claim.pop("text", ""), **claim)
+    for row, source in zip(heard, _attributes(sources.take(heard), _OF_SOURCES), strict=True):
+        graph.add_node(f"s{row}", kind="source", label=source.pop("source", ""), **source)
+    for edge in edges.to_pylist():
+        credibility = edge["credibility_sum"]
+        graph.add_edge(
+            f"s{edge['source']}",
+            f"c{edge['claim']}",
+            weight=float(edge["credibility_count"]),
+            credibility=credibility,
+            stance="asserts" if credibility > 0 else "denies" if credibility < 0 else "both",
+        )
+    write = networkx.write_gexf if ending == ".gexf" else networkx.write_graphml_xml
+    write(graph, content := io.BytesIO())
     summary = f"Wrote {len(claims):,} claims, {len(heard):,} sources and {len(edges):,} edges."
-    return content, summary
+    return content.getvalue(), summary
 
 
-def _nodes(kind: str, table: pa.Table, rows: Ints, names: tuple[str, ...]) -> pa.Table:
-    """The first of `names` is the label. Older results lack some of the others."""
-    label, *others = (name for name in names if name in table.column_names)
-    table = table.select([label, *others]).take(rows)
-    own = {"id": _ids(kind, rows), "label": table[label], "kind": pa.repeat(kind, len(rows))}
-    return pa.table(own | {name: table[name] for name in others})
-
-
-def _ids(kind: str, rows: Ints) -> pa.Array:
-    return pc.binary_join_element_wise(kind[0], pa.array(rows).cast(pa.string()), "")
+def _attributes(table: pa.Table, names: tuple[str, ...]) -> list[dict[str, Any]]:
+    """The formats have no null, and XML has no control characters."""
+    rows = table.select([name for name in names if name in table.column_names]).to_pylist()
+    return [
+        {
+            name: _NOT_XML.sub(" ", value) if isinstance(value, str) else value
+            for name, value in row.items()
+            if value is not None
+        }
+        for row in rows
+    ]
