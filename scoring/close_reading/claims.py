@@ -101,7 +101,8 @@ def group_claims(sample: Sample, position: Ints) -> Ints:
     def same_claim(first: Ints, second: Ints) -> Floats:
         return so_far.same_claim(members[first], members[second])
 
-    group, lots = members[:0], sample.readings.lots(sample.rows[members])
+    group: Ints = members[:0]
+    lots = sample.readings.lots(sample.rows[members])
     for so_far in _stretches(sample, position):
         meaning = so_far.meaning[members[members < len(so_far.rows)]]
         group = np.append(group, np.arange(len(group), len(meaning)))
