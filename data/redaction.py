@@ -31,6 +31,7 @@ _PHONES = (
     r"\b1[ .-]\d{3}[ .-][A-Z\d][A-Z\d-]{5,}\b",  # spelled in letters
     r"\(?\b0\d([ .)\p{Pd}]{0,2}\d){7,10}\b",  # with a trunk prefix
     r"\b\d{3}-\d{3}-\d{1,3}\b",  # cut short
+    r"\b\d{3}( \d{3} ([1-9]\d\d|\d[1-9]\d|\d\d[1-9])|( \d\d){3})\b",  # but not round millions
     r"\b(\d{3,4}[ -]\d{4}[ -]\d{4}|\d{5}[ -]\d{5})\b",
     r"\b\d{3}[.-]\d\d(\d[1-9]|[1-9]\d)\b",  # local, but not a range such as 500-1000
     rf"{_OTHER_DIGIT}([ \p{{Pd}}]?{_OTHER_DIGIT}){{8,}}",  # in Arabic, Indic or wide digits

@@ -23,6 +23,7 @@ def redact(text, author=None):
         ("says Jo-Bloggs, and ines  okafor's son", "says @someone, and @someone's son"),
         ("Call (555) 010-4477, 555.010.4477 or 5550104477", "Call [phone], [phone] or [phone]"),
         ("Ring +44 20 7946 0958 or 020 7946 0958.", "Ring [phone] or [phone]."),
+        ("Llame al 612 345 678 o al 612 34 56 78", "Llame al [phone] o al [phone]"),
         ("Ring 555-0147 or 1-800-555-HELP", "Ring [phone] or [phone]"),
         (
             "Give at Pier-Fund.ORG, pier.co.uk or https://a.example/1",
@@ -44,6 +45,7 @@ def test_what_leads_to_an_account_goes(text, expected):
         "112 dead, 500-1000 hurt and 1,250,000 or 1 250 000 homeless on 2024-03-12 at 14:05",
         "Meet @ 5pm.It is in the U.S. on 03-12-2024, in 2023-2024",
         "Ines saw the harbour watch tower",
+        "The damage is put at 250 000 000 euros",
     ],
 )
 def test_facts_stay(text):
