@@ -16,6 +16,7 @@ def first_links(texts: pa.Array, tokens: Tokens) -> pa.StringArray:
     cuts = np.append(np.column_stack([start, end]) + offsets[text, None], len(data))
     pieces = pa.LargeStringArray.from_buffers(len(cuts) - 1, pa.py_buffer(cuts), pa.py_buffer(data))
     ellipsis = data[np.minimum(offsets[text] + end, len(data) - 1)] == "…".encode()[0]
+    ellipsis &= offsets[text] + end < offsets[text + 1]  # or that byte is the next text's
     piece = np.full(len(texts), -1)
     piece[text[~ellipsis]] = 2 * np.flatnonzero(~ellipsis)
     links = pieces.take(pa.array(piece, mask=piece < 0))

@@ -58,6 +58,11 @@ def test_a_text_is_read_alike_in_any_company():
     assert split(*texts) == split(*texts[::-1])[::-1]
 
 
+def test_a_link_at_the_end_does_not_depend_on_the_next_text():
+    texts = pa.array(["see https://a.example/1", "“no link”"])
+    assert first_links(texts, t.tokenize(texts)).to_pylist() == ["https://a.example/1", None]
+
+
 def test_first_links():
     texts = pa.array(
         ["é http://a.example/x. http://b.example", "none", "cut http://a.ex…", "https://c.example"]
