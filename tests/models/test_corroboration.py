@@ -54,6 +54,17 @@ def by_the_book(model, reports, prior, given, rounds):
     return truth
 
 
+@pytest.mark.parametrize(
+    ("denying", "questions", "refuted"),
+    [(0, 1000, False), (1, 1000, False), (3, 0, False), (3, 8, True)],
+)
+def test_questions_swell_a_denial_but_cannot_stand_in_for_one(denying, questions, refuted):
+    said = np.repeat([1.0, -1.0], [6, denying])
+    tsc = build_tsc(np.arange(len(said)), np.zeros(len(said), int), said)
+    model = Corroboration().fit(tsc, circumstances=Circumstances(questions=questions))
+    assert (model.claim_scores_[0] < 0.35) == refuted
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_equals_a_plain_reading_however_it_is_cut_into_blocks(seed):
     rng = np.random.default_rng(seed)

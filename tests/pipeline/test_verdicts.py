@@ -138,6 +138,7 @@ def test_an_argument_among_replies_is_no_denial_of_the_claim():
     aside = claim_of(run(event(reports(DAM), remark, answers(REJECTIONS, to="10"))))
     direct = claim_of(run(event(reports(DAM), remark, answers(REJECTIONS))))
     assert (aside.reason, aside.sources_against) == (REPEATED, 0)
+    assert aside.questions > 0 == direct.questions
     assert (direct.reason, direct.sources_against) == ("disputed: independent sources disagree", 4)
 
 
