@@ -8,7 +8,7 @@ from ...data.arrays import Floats, Ints
 from ...data.grouping import factorize
 
 # How many texts of a tweet's usual length a run reads. Each is in some twenty pairs.
-BUDGETS = {"quick": 0, "normal": 7_500, "thorough": 100_000}
+BUDGETS = {"quick": 0, "normal": 5_500, "thorough": 100_000}
 _USUAL_PIECES = 30
 
 
