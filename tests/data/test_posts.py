@@ -10,6 +10,7 @@ import json
 import lzma
 import pickle
 import random
+import signal
 import subprocess
 import sys
 import threading
@@ -525,7 +526,13 @@ def test_inspect(truthsift, tmp_path):
 def test_ctrl_c_while_the_command_is_still_importing(tmp_path):
     (tmp_path / "typer.py").write_text("import signal; signal.raise_signal(signal.SIGINT)")
     command = [Path(sys.executable).with_name("truthsift"), "--help"]
-    done = subprocess.run(command, capture_output=True, env={"PYTHONPATH": str(tmp_path)})
+    done = subprocess.run(
+        command,
+        capture_output=True,
+        env={"PYTHONPATH": str(tmp_path)},
+        # A shell's background job would hand down its deafness to Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     assert (done.returncode, done.stderr) == (130, b"")
 
 
