@@ -32,6 +32,7 @@ def main(
         known = {
             "verdicts": partial(accuracy_verdicts.section, data, write, **settings),
             "signals": partial(accuracy_studies.signals, data, **settings),
+            "ledger": partial(accuracy_studies.ledger, data, scratch, **settings),
             "steadiness": partial(accuracy_studies.steadiness, data, **settings),
             "strangers": partial(accuracy_studies.strangers, **settings),
             "posts": partial(accuracy_posts.section, data, scratch),

@@ -3,8 +3,8 @@
 from collections import Counter
 
 import polars as pl
-from accuracy_verdicts import DEFAULT, left_out
-from rumour_sets import rumour_sets
+from accuracy_verdicts import DEFAULT, left_out, scored
+from rumour_sets import RumourSet, rumour_sets
 
 from truthsift.data.simulation.script import Step, script
 from truthsift.evaluation.scores import markdown
@@ -38,6 +38,17 @@ def signals(data, **settings):
         cells = {row["set"]: f"{row['auc']:.3f} / {row['false_recall']:.0%}" for row in scores}
         rows.append({"without": name} | cells)
     yield markdown(rows)
+
+
+def ledger(data, scratch, **settings):
+    yield "## The ledger"
+    yield "PHEME with the shipped weights, which have seen it, and the other events' records."
+    pheme, kept = RumourSet(data / "pheme"), {"ledger": scratch / "sources.ledger"}
+    pheme.threads(**kept, **settings)  # fills it
+    runs = {"without": pheme.threads(**settings), "with": pheme.threads(**kept, **settings)}
+    yield markdown(
+        [row for name, threads in runs.items() for row in scored(name, DEFAULT, threads)]
+    )
 
 
 def steadiness(data, **settings):
