@@ -92,7 +92,7 @@ CLAIMS = _schema(
     priority=pa.float64(),  # the highest is checked first; 0 if it needs no check
     priority_reason=pa.string(),
     machine_text=pa.string(),  # the claim as a language model worded it
-    questions=pa.float64(),  # the posts that ask whether it is true
+    questions=pa.float64(),  # the posts that ask if it is true, or object in an aside
 )
 
 # The posts shown for each claim. Roles: "statement", "first" (to assert it), "for", "against",

@@ -58,7 +58,7 @@ class Circumstances(NamedTuple):
     superseded: Bools | bool = False  # a later figure took its place
     rivalled: Bools | bool = False  # another version stands beside it, so nobody can confirm it
     known: Floats | float = np.nan  # its probability, if that is settled already
-    questions: Floats | float = 0.0  # the posts that ask whether it is true
+    questions: Floats | float = 0.0  # the posts that ask if it is true, or object in an aside
 
 
 class Signals(NamedTuple):

@@ -53,7 +53,8 @@ def pseudonymized(record: dict[str, Any], event: Event, pseudonyms: Pseudonyms) 
     files = {file["name"]: f"file {number}" for number, file in enumerate(record["inputs"], 1)}
     names = pseudonyms.names(handles, list(map(str, named_posts(event)))) | files
     settings = record["settings"] | {"name": record["name"], "ledger": None, "models": None}
-    settings |= {key: renamed(settings_of(event)[key], names) for key in (*LISTS, *POST_KEYS)}
+    given = settings_of(event)
+    settings |= {key: renamed(given[key], names) for key in (*LISTS, *POST_KEYS)}
     quoted = [entry.check.strip() for entry in event.matched]
     quoted += [phrase for entry in event.split for phrase in entry.words]
     names = {

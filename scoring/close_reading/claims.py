@@ -47,7 +47,10 @@ class Sample:
     settled: int | None = None  # only so many of the texts say what is usual in the event
 
     def first(self, count: int, settled: int) -> "Sample":
-        cut: dict[str, Any] = {f.name: getattr(self, f.name)[:count] for f in fields(self)[1:-1]}
+        given = {field.name: getattr(self, field.name) for field in fields(self)}
+        cut: dict[str, Any] = {
+            name: value[:count] for name, value in given.items() if isinstance(value, np.ndarray)
+        }
         return replace(self, settled=settled, **cut)
 
     @cached_property

@@ -63,12 +63,12 @@ def _shipped_links(asked: Ints, rows: Ints, readings: Readings) -> tuple[Ints, I
     sample = Sample(
         readings,
         rows,
-        np.full(len(rows), -1),
-        np.ones_like(rows),
-        zeros,
-        zeros > 0,
-        zeros > 0,
-        zeros,
+        draft=np.full(len(rows), -1),
+        posts=np.ones_like(rows),
+        hours=zeros,
+        much_copied=zeros > 0,
+        debated=zeros > 0,
+        flaws=zeros,
     )
     said = readings.compare(rows[first], rows[second])
     denied = (said.relation + said.reverse)[:, Relation.DENIES] > 0.5

@@ -1,7 +1,7 @@
 """A guess at whether a text denies or questions something, from its word pieces alone.
 
 It costs next to nothing, so it chooses which of very many texts are read. It errs in other places
-than the reader does, so it also checks the reader in the languages that the linear models lack.
+than the reader does, so it also has a vote on denials.
 """
 
 from collections.abc import Sequence
